@@ -1,0 +1,1 @@
+"""The camera: fix a photo's colors without uploading it."""

@@ -1,0 +1,1 @@
+"""The server: holds the library and the styles, and answers features and signatures."""

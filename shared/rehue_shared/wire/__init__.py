@@ -1,0 +1,1 @@
+"""The messages between camera and server. docs/wire.md describes their bytes."""

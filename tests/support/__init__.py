@@ -1,0 +1,1 @@
+"""Pictures and servers that many tests share."""
