@@ -1,0 +1,35 @@
+"""Run benchmark topics. Each is a module of this package with `run(setup)`."""
+
+import importlib
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks.document import write_section
+from benchmarks.harness import Setup
+
+ROOT = Path(__file__).parent.parent
+TOPICS = ("restoration", "retrieval", "enhancement", "ranking", "speed", "formats", "library", "serving", "page")
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Holds restore/, enhance/, formats/.")],
+    only: Annotated[list[str] | None, typer.Option(help=f"Topics to run, of: {', '.join(TOPICS)}.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="Every photo and library size, not a sample.")] = False,
+    work: Annotated[Path, typer.Option(help="Keeps libraries between runs.")] = ROOT / "build/bench",
+    page: Annotated[Path, typer.Option(help="The page to update.")] = ROOT / "docs/benchmarks.md",
+) -> None:
+    """Measure rehue and its peers, and write the tables and plots."""
+    work.mkdir(parents=True, exist_ok=True)
+    setup = Setup(data.resolve(), work.resolve(), full)
+    for topic in only or TOPICS:
+        start = time.perf_counter()
+        results = importlib.import_module(f"benchmarks.{topic}").run(setup)
+        command = f"make bench DATA=… ONLY={topic}" + (" FULL=1" if full else "")
+        print(write_section(page, topic, command, results), f"{topic}: {time.perf_counter() - start:.0f} s", sep="\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)
