@@ -39,6 +39,12 @@ class TooLargeError(RehueError):
     status, slug = 413, "too-large"
 
 
+class TooSlowError(RehueError):
+    """A request stalled on its way to the server."""
+
+    status, slug = 408, "too-slow"
+
+
 class MessageError(RehueError):
     """A binary message is cut, foreign or of an unknown version."""
 
@@ -109,6 +115,12 @@ class UnavailableError(RehueError):
     """The server or its store is overloaded or down. Asking again later may work."""
 
     status, slug = 503, "unavailable"
+
+
+class BusyError(UnavailableError):
+    """The caller has too many requests under way."""
+
+    status, slug = 429, "busy"
 
 
 class UnreachableError(UnavailableError):

@@ -43,6 +43,12 @@ class StyleInfo(Document):
     photos: int
 
 
+class StyleList(Document):
+    """The caller's styles."""
+
+    styles: list[StyleInfo]
+
+
 class Training(Document):
     """How the training of a style stands."""
 
