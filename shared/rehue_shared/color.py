@@ -1,0 +1,96 @@
+"""Color spaces and color differences.
+
+Colors are float arrays (..., 3) in RGB order, sRGB-encoded, with 0 for black and 1 for white. Values a little
+outside that range stand for colors outside the sRGB gamut, and pass through every function here.
+"""
+
+import numpy as np
+
+from rehue_shared.arrays import Bytes, Floats
+
+LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG
+
+_XYZ_FROM_RGB = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+_RELATIVE_XYZ = (_XYZ_FROM_RGB / _XYZ_FROM_RGB.sum(axis=1, keepdims=True)).astype(np.float32)  # white is (1, 1, 1)
+_LAB_FROM_ROOTS = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]], np.float32)
+_LAB_KNEE = 6 / 29
+
+
+def to_floats(pixels: Bytes) -> Floats:
+    """Scale uint8 values to float32 in 0..1."""
+    return pixels.astype(np.float32) / 255
+
+
+def to_bytes(colors: Floats) -> Bytes:
+    """Clip values to 0..1 and round them to uint8."""
+    return np.rint(np.clip(colors, 0, 1) * 255).astype(np.uint8)
+
+
+def to_linear(encoded: Floats) -> Floats:
+    """Turn sRGB values of any shape into linear light."""
+    return np.where(encoded > 0.04045, ((np.maximum(encoded, 0.04045) + 0.055) / 1.055) ** 2.4, encoded / 12.92)
+
+
+def to_srgb(linear: Floats) -> Floats:
+    """Turn linear light of any shape into sRGB values."""
+    return np.where(linear > 0.0031308, 1.055 * np.maximum(linear, 0.0031308) ** (1 / 2.4) - 0.055, linear * 12.92)
+
+
+def luma(colors: Floats) -> Floats:
+    """Return the brightness (...) of colors (..., 3), on their own scale."""
+    return colors @ LUMA_WEIGHTS
+
+
+def to_lab(colors: Floats) -> Floats:
+    """Convert to CIELAB under D65, with L* in 0..100."""
+    xyz = to_linear(colors) @ _RELATIVE_XYZ.T
+    roots = np.where(xyz > _LAB_KNEE**3, np.cbrt(xyz), xyz / (3 * _LAB_KNEE**2) + 4 / 29)
+    return (roots - 4 / 29) @ _LAB_FROM_ROOTS.T
+
+
+def from_lab(lab: Floats) -> Floats:
+    """Invert `to_lab`."""
+    roots = lab @ np.linalg.inv(_LAB_FROM_ROOTS).T + 4 / 29
+    xyz = np.where(roots > _LAB_KNEE, roots**3, (roots - 4 / 29) * (3 * _LAB_KNEE**2))
+    return to_srgb(xyz @ np.linalg.inv(_RELATIVE_XYZ).T)
+
+
+def delta_e(first: Floats, second: Floats) -> Floats:
+    """Return the CIEDE2000 difference (...) between sRGB colors (..., 3). About 1 is just visible."""
+    return ciede2000(to_lab(first), to_lab(second))
+
+
+def ciede2000(first: Floats, second: Floats) -> Floats:
+    """Return the difference (...) between CIELAB colors (..., 3), after Sharma, Wu and Dalal (2005)."""
+    (l1, a1, b1), (l2, a2, b2) = np.moveaxis(first, -1, 0), np.moveaxis(second, -1, 0)
+    stretch = 1.5 - _vividness((np.hypot(a1, b1) + np.hypot(a2, b2)) / 2) / 2
+    c1, c2 = np.hypot(a1 * stretch, b1), np.hypot(a2 * stretch, b2)
+    h1, h2 = np.arctan2(b1, a1 * stretch) % (2 * np.pi), np.arctan2(b2, a2 * stretch) % (2 * np.pi)
+    turn = h2 - h1
+    turn = np.where(np.abs(turn) > np.pi, turn - np.sign(turn) * 2 * np.pi, turn)
+    mean_hue, mean_chroma = (h1 + turn / 2) % (2 * np.pi), (c1 + c2) / 2
+
+    off_middle = ((l1 + l2) / 2 - 50) ** 2
+    lightness = (l2 - l1) / (1 + 0.015 * off_middle / np.sqrt(20 + off_middle))
+    chroma = (c2 - c1) / (1 + 0.045 * mean_chroma)
+    hue = 2 * np.sqrt(c1 * c2) * np.sin(turn / 2) / (1 + 0.015 * mean_chroma * _hue_tolerance(mean_hue))
+    blueness = np.exp(-(((np.degrees(mean_hue) - 275) / 25) ** 2))
+    rotation = -2 * _vividness(mean_chroma) * np.sin(np.pi / 3 * blueness)
+    difference: Floats = np.sqrt(lightness**2 + chroma**2 + hue**2 + rotation * chroma * hue)
+    return difference
+
+
+def _vividness(chroma: Floats) -> Floats:
+    power = (chroma / 25) ** 7
+    return np.sqrt(power / (power + 1))
+
+
+def _hue_tolerance(hue: Floats) -> Floats:
+    degree = np.pi / 180
+    return (
+        1
+        - 0.17 * np.cos(hue - 30 * degree)
+        + 0.24 * np.cos(2 * hue)
+        + 0.32 * np.cos(3 * hue + 6 * degree)
+        - 0.20 * np.cos(4 * hue - 63 * degree)
+    )
