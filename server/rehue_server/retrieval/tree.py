@@ -1,0 +1,79 @@
+"""The vocabulary tree: nested k-means centers whose leaves are the visual words."""
+
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rehue_shared.arrays import Floats, Integers
+from rehue_shared.codec.descriptors import COEFFICIENTS
+from rehue_shared.wire.reader import Reader
+
+_SUBSTEPS = 16  # coefficients lie within 8 steps of zero, so a signed byte holds 16ths of a step
+
+
+def to_substeps(coefficients: Floats) -> Integers:
+    """Round coefficients to int8, far finer than they are sent."""
+    return np.asarray(np.clip(np.rint(coefficients * _SUBSTEPS), -127, 127), np.int8)
+
+
+def from_substeps(substeps: Integers) -> Floats:
+    """Return the float32 coefficients that `to_substeps` rounded."""
+    return np.multiply(substeps, np.float32(1 / _SUBSTEPS), dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """A full tree. Child c of node p is node p * branches + c of the next level."""
+
+    levels: tuple[Integers, ...]
+    """From the root down, the centers as (parents, branches, COEFFICIENTS) substeps."""
+
+    @property
+    def words(self) -> int:
+        """The number of leaves."""
+        return int(self.levels[-1].size // COEFFICIENTS)
+
+    def centers(self, words: Integers) -> Floats:
+        """Return the coefficients in the middle of each word, along a new last axis."""
+        return from_substeps(self.levels[-1].reshape(-1, COEFFICIENTS).take(words, axis=0))
+
+    def nearest(self, coefficients: Floats, *, count: int, beam: int) -> Integers:
+        """Return the (n, at most count) nearest words, in no order, following `beam` nodes down each level."""
+        doubled = coefficients * np.float32(2 * _SUBSTEPS)
+        rows = np.arange(len(coefficients))[:, None]
+        nodes = np.zeros((len(coefficients), 1), np.int64)
+        for level, norms in zip(self.levels, self._norms, strict=True):
+            branches = level.shape[1]
+            if len(level) == 1:
+                products = doubled @ level[0].T.astype(np.float32)
+            else:
+                children = level[nodes].reshape(len(nodes), -1, COEFFICIENTS).astype(np.float32)
+                products = (children @ doubled[:, :, None])[:, :, 0]
+            distances = norms[nodes].reshape(products.shape) - products  # squared, less a constant for each row
+            keep = min(count if level is self.levels[-1] else beam, distances.shape[1])
+            best = np.argpartition(distances, keep - 1, axis=1)[:, :keep]
+            nodes = nodes[rows, best // branches] * branches + best % branches
+        return nodes
+
+    @cached_property
+    def _norms(self) -> list[Floats]:
+        return [np.einsum("pbc,pbc->pb", level, level, dtype=np.int32).astype(np.float32) for level in self.levels]
+
+    def to_bytes(self) -> bytes:
+        """Write the depth, the branches of each level, and the centers."""
+        shape = struct.pack(f"<B{len(self.levels)}H", len(self.levels), *(level.shape[1] for level in self.levels))
+        return shape + b"".join(level.tobytes() for level in self.levels)
+
+    @classmethod
+    def read(cls, reader: Reader) -> "Tree":
+        """Read what `to_bytes` wrote."""
+        (depth,) = reader.unpack("B")
+        shape = reader.unpack(f"{depth}H")
+        reader.require(depth > 0 and all(shape), "its tree is empty")
+        levels, parents = [], 1
+        for branches in shape:
+            levels.append(reader.array("i1", parents, branches, COEFFICIENTS))
+            parents *= branches
+        return cls(tuple(levels))

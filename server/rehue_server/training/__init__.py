@@ -1,0 +1,1 @@
+"""Learning what the server matches and ranks with."""

@@ -1,0 +1,78 @@
+"""Local features of a reduced copy, best first: RootSIFT, or SURF as the paper has it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rehue_shared.arrays import Bytes, Floats, Integers, Mask
+from rehue_shared.choices import FeatureKind
+from rehue_shared.errors import require_extra
+from rehue_shared.images import Preview
+
+DESCRIPTOR_LENGTHS = {FeatureKind.SIFT: 128, FeatureKind.SURF: 64}
+_SIFT_CONTRAST = 0.015  # low enough for a pale painting; more candidates cost only time, as the best are picked after
+_SURF_ZOOM = 2.0  # OpenCV's SIFT doubles the image by itself, so this gives SURF the same finest scale
+
+
+@dataclass(frozen=True)
+class Features:
+    """Keypoints and their descriptors, one row each."""
+
+    points: Floats
+    """(n, 2) positions, in fractions of width and height."""
+    sizes: Floats
+    """(n,) diameters, in fractions of the image's longer side."""
+    angles: Floats
+    """(n,) orientations in turns, 0..1, from the x axis toward the y axis."""
+    strengths: Floats
+    """(n,) higher for features that are likelier to be found again in another view."""
+    descriptors: Floats
+    """(n, 128) for SIFT or (n, 64) for SURF, float32, of unit length."""
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: slice | Integers | Mask) -> "Features":
+        return Features(*(column[rows] for column in vars(self).values()))
+
+
+def extract_features(preview: Preview, kind: FeatureKind, *, pixels: int, count: int) -> Features:
+    """Return the `count` strongest features, best first, of a gray copy of at most `pixels` pixels."""
+    gray = cv2.cvtColor(preview.pixels, cv2.COLOR_RGB2GRAY)
+    if preview.opaque is not None:
+        gray[~preview.opaque] = 128  # what lies under transparent pixels is no part of the picture
+    scale = min(1.0, (pixels / gray.size) ** 0.5)
+    found = _sift(_resize(gray, scale)) if kind is FeatureKind.SIFT else _surf(_resize(gray, scale * _SURF_ZOOM))
+    return found[np.argsort(-found.strengths, kind="stable")[:count]]
+
+
+def _resize(gray: Bytes, scale: float) -> Bytes:
+    size = [max(1, round(side * scale)) for side in gray.shape[::-1]]
+    return cv2.resize(gray, size, interpolation=cv2.INTER_AREA if scale <= 1 else cv2.INTER_CUBIC)
+
+
+def _sift(gray: Bytes) -> Features:
+    detector = cv2.SIFT.create(contrastThreshold=_SIFT_CONTRAST, enable_precise_upscale=True)
+    keypoints, histograms = detector.detectAndCompute(gray, None)
+    if not keypoints:
+        histograms = np.empty((0, 128), np.float32)
+    x, y, size, degrees, response = np.reshape([(*k.pt, k.size, k.angle, k.response) for k in keypoints], (-1, 5)).T
+    roots = np.sqrt(histograms / np.maximum(histograms.sum(axis=1, keepdims=True), 1))  # Arandjelović and Zisserman
+    return _in_fractions(gray, x, y, size, degrees / 360, response * size, roots)
+
+
+def _surf(gray: Bytes) -> Features:
+    require_extra("surf", "mahotas")
+    from mahotas.features import surf
+
+    found = surf.surf(gray, nr_octaves=4, nr_scales=6, initial_step_size=1, threshold=0.1, max_points=2048)
+    y, x, scale, response, _, radians = found[:, :6].T
+    return _in_fractions(gray, x, y, 2 * scale, radians / (2 * np.pi), response * scale, found[:, 6:])
+
+
+def _in_fractions(
+    gray: Bytes, x: Floats, y: Floats, size: Floats, turns: Floats, strength: Floats, descriptors: Floats
+) -> Features:
+    points = (np.column_stack([x, y]) + 0.5) / gray.shape[::-1]
+    return Features(points, size / max(gray.shape), turns % 1, strength, descriptors.astype(np.float32))

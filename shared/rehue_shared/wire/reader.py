@@ -1,0 +1,56 @@
+"""Reading a binary message front to back, with every length checked before anything is allocated."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rehue_shared.errors import MessageError
+
+
+class Reader:
+    """A cursor over bytes from outside. `what` names them in errors: "match request"."""
+
+    def __init__(self, data: bytes, what: str) -> None:
+        self._data, self._what = data, what
+        self.offset = 0
+
+    def open(self, magic: bytes, version: int) -> None:
+        """Read the magic and the version byte, and refuse any others."""
+        if self._data[: len(magic)] != magic:
+            raise MessageError(f"This is not a rehue {self._what}.")
+        self.offset = len(magic)
+        (found,) = self.unpack("B")
+        if found != version:
+            raise MessageError(
+                f"This {self._what} has version {found}, and this release reads version {version}. "
+                "Install the same release of rehue at both ends."
+            )
+
+    def take(self, size: int) -> bytes:
+        """Return the next `size` bytes."""
+        self.require(self.offset + size <= len(self._data), "it is cut short")
+        self.offset += size
+        return self._data[self.offset - size : self.offset]
+
+    def unpack(self, layout: str) -> tuple[Any, ...]:
+        """Return the next little-endian fields, by their `struct` layout."""
+        return struct.unpack(f"<{layout}", self.take(struct.calcsize(f"<{layout}")))
+
+    def array(self, dtype: str, *shape: int) -> NDArray[Any]:
+        """Return the next read-only array."""
+        return np.frombuffer(self.take(np.dtype(dtype).itemsize * int(np.prod(shape))), dtype).reshape(shape)
+
+    def rest(self) -> bytes:
+        """Return all that is left."""
+        return self.take(len(self._data) - self.offset)
+
+    def close(self) -> None:
+        """Refuse a message that goes on after its last field."""
+        self.require(self.offset == len(self._data), "it goes on after its end")
+
+    def require(self, condition: bool | np.bool_, fault: str) -> None:
+        """Refuse the message unless `condition` holds."""
+        if not condition:
+            raise MessageError(f"This {self._what} is damaged: {fault}.")
