@@ -1,19 +1,26 @@
-"""The one interface that SQLite and OpenSearch stand behind. Everything here is safe to call from many threads.
+"""The one interface that SQLite and OpenSearch stand behind: documents, references, and the index's segments.
 
-A write that has returned is durable, and every process sees it. A store that cannot give a whole answer raises
-`StorageError` or `UnavailableError`, and never answers in part.
+Everything is safe to call from many threads. A write that has returned is durable, and every process sees it. A store
+that cannot give a whole answer raises `StorageError` or `UnavailableError`, and never answers in part.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from rehue_shared.errors import StorageError
+
 if TYPE_CHECKING:
     from rehue_server.retrieval.entry import Entry
-    from rehue_server.retrieval.postings import Index
+    from rehue_server.retrieval.postings import Candidate
+    from rehue_server.store.index.segment import Segment, SortedPostings
+    from rehue_shared.arrays import Integers
     from rehue_shared.wire.documents import ReferenceInfo
+
+FORMAT = 1  # of the tables, the indices and the manifest
 
 Outcome = Literal["added", "replaced", "unchanged", "taken"]
 
@@ -51,6 +58,9 @@ class Documents(Protocol):
     def version(self, kind: str, key: str) -> str | None:
         """Return a document's version without reading its value."""
 
+    def kinds(self) -> list[str]:
+        """List the kinds of which there are documents, in order."""
+
     def keys(self, kind: str, prefix: str = "") -> list[str]:
         """List the keys that start with `prefix`, in order."""
 
@@ -76,18 +86,82 @@ class Reference:
     entries: Mapping[str, Entry]
 
 
-class Store(Protocol):
-    """A library of references with its index, and the documents kept beside it."""
+@dataclass(frozen=True)
+class Record:
+    """A stored reference. Its id is never used again, not even by its replacement."""
 
-    @property
-    def documents(self) -> Documents:
-        """The documents."""
+    id: int
+    info: ReferenceInfo
 
-    def index(self) -> Index:
-        """Return the index as it stands, for one request."""
 
-    def put(self, references: Sequence[Reference], *, replace: bool = False) -> list[Outcome]:
-        """Store references of distinct names. Each is stored whole or not at all."""
+class References(Protocol):
+    """The truth: names, image files, and the entries made from them for each edition of the index."""
 
-    def close(self) -> None:
-        """Finish background work, and release files and connections."""
+    def put(self, references: Sequence[Reference], *, replace: bool) -> list[Outcome]:
+        """Store references of distinct names, each whole or not at all, and enter them in the manifest.
+
+        Raises `CodecMismatchError` if a retraining has made their entries out of date.
+        """
+
+    def remove(self, name: str) -> bool:
+        """Delete a reference, leave its tombstone in the manifest, and tell whether it existed."""
+
+    def find(self, name: str) -> Record | None:
+        """Look a name up."""
+
+    def page(self, *, after: str, search: str, limit: int) -> list[Record]:
+        """List, by code point, the names after `after` that contain `search` in any letter case."""
+
+    def count(self) -> int:
+        """Count the references."""
+
+    def images(self, ids: Sequence[int]) -> dict[int, bytes]:
+        """Fetch the files of those references that still exist."""
+
+    def entries(self, edition: str, ids: Sequence[int]) -> dict[int, Entry]:
+        """Fetch the entries of those references that have one."""
+
+    def candidates(self, edition: str, ids: Sequence[int]) -> dict[int, Candidate]:
+        """Fetch what verification needs of those references that still exist."""
+
+    def put_entries(self, edition: str, entries: Mapping[int, Entry]) -> None:
+        """Give references their entries for a staged edition, skipping those that no longer exist."""
+
+    def sweep(self) -> None:
+        """Delete the entries of editions that the manifest no longer lists, and what interrupted writes left."""
+
+    def audit(self) -> list[str]:
+        """Describe any damage that the engine itself can find."""
+
+
+class Segments(Protocol):
+    """Where the index's immutable segments lie. All of it can be made again from the entries."""
+
+    def write(self, name: str, members: Integers, parts: Iterable[SortedPostings]) -> None:
+        """Store a segment durably. The parts follow one another in order of word."""
+
+    def open(self, name: str) -> Segment:
+        """Open a segment without reading its postings, or raise `LostSegmentError`."""
+
+    def sweep(self, keep: Collection[str]) -> None:
+        """Delete every other segment. Only under the lock."""
+
+    def lock(self, *, wait: bool) -> AbstractContextManager[bool]:
+        """Take the right to write segments, which passes on if its holder dies. Tells whether it was taken."""
+
+
+def outcome(held: str | None, sha256: str, *, replace: bool) -> Outcome:
+    """Decide what a file with this hash does to a name that holds the hash `held`, or nothing."""
+    if held is None:
+        return "added"
+    if held == sha256:
+        return "unchanged"
+    return "replaced" if replace else "taken"
+
+
+def check_format(found: int, place: object) -> None:
+    """Refuse a library whose layout this release does not know."""
+    if found > FORMAT:
+        raise StorageError(
+            f"The library in {place} has format {found}, from a newer rehue; this one reads {FORMAT}. Upgrade rehue."
+        )

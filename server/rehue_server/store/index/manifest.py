@@ -1,0 +1,136 @@
+"""The one document that says what the index consists of. Its version is the library's generation."""
+
+import secrets
+from collections.abc import Callable, Collection, Sequence
+from typing import Self
+
+from pydantic import ValidationError
+
+from rehue_server.store.contract import Documents, Reference
+from rehue_shared.choices import FeatureKind
+from rehue_shared.errors import CodecMismatchError, StorageError
+from rehue_shared.wire.documents import Document
+
+KIND, _KEY = "library", "manifest"
+
+
+def fresh_name() -> str:
+    """A name for a segment or an edition that no process has used."""
+    return secrets.token_hex(8)
+
+
+class _Part(Document):
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class SegmentInfo(_Part):
+    """A segment, and how many references it holds, dead ones included."""
+
+    name: str
+    references: int
+
+
+class Edition(_Part):
+    """The index under one vocabulary. Each reference is in one segment or in the tail, and perhaps also dead."""
+
+    name: str
+    vocabulary: str
+    kind: FeatureKind
+    segments: tuple[SegmentInfo, ...] = ()
+    tail: tuple[int, ...] = ()
+    dead: tuple[int, ...] = ()
+
+    @property
+    def size(self) -> int:
+        """The number of live references."""
+        return sum(segment.references for segment in self.segments) + len(self.tail) - len(self.dead)
+
+    def rewritten(
+        self,
+        *,
+        segments: Collection[SegmentInfo] = (),
+        tail: Collection[int] = (),
+        dead: Collection[int] = (),
+        into: Sequence[SegmentInfo] = (),
+    ) -> Self:
+        """Exchange some segments, tail and tombstones for new segments, unless someone else already has."""
+        if not (set(segments) <= set(self.segments) and set(tail) <= set(self.tail)):
+            return self
+        return self.but(
+            segments=(*_without(self.segments, segments), *into),
+            tail=_without(self.tail, tail),
+            dead=_without(self.dead, dead),
+        )
+
+
+class Manifest(_Part):
+    """The edition that answers queries and, during a retraining, the one that will follow it."""
+
+    current: Edition | None = None
+    staged: Edition | None = None
+    retraining: str | None = None
+    """Names the one run that may fill the staged edition."""
+    migrating: bool = False
+    """The library is an unfinished copy."""
+
+    @property
+    def editions(self) -> list[Edition]:
+        """Every write goes to all of these."""
+        return [edition for edition in (self.current, self.staged) if edition]
+
+    def edition(self, name: str) -> Edition | None:
+        """Find an edition that is still in use."""
+        return next((edition for edition in self.editions if edition.name == name), None)
+
+    def with_edition(self, name: str, change: Callable[[Edition], Edition]) -> Self:
+        """Change an edition, if it is still in use."""
+        slots = {"current": self.current, "staged": self.staged}
+        return self.but(**{slot: change(held) for slot, held in slots.items() if held and held.name == name})
+
+    def with_references(self, *, added: Sequence[int] = (), removed: Sequence[int] = ()) -> Self:
+        """Append to the tail and to the tombstones of every edition."""
+
+        def changed(edition: Edition | None) -> Edition | None:
+            return edition and edition.but(tail=(*edition.tail, *added), dead=(*edition.dead, *removed))
+
+        return self.but(current=changed(self.current), staged=changed(self.staged))
+
+    def editions_for(self, references: Sequence[Reference]) -> list[Edition]:
+        """Return the editions, once sure that the references bring an entry for each."""
+        needed = {edition.vocabulary for edition in self.editions}
+        if not needed or any(not needed <= reference.entries.keys() for reference in references):
+            raise CodecMismatchError("The library was retrained while this reference was added. Add it again.")
+        return self.editions
+
+
+class Catalog:
+    """Reads and changes the manifest, parsing it once a generation."""
+
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        self._seen: tuple[str | None, Manifest] = None, Manifest()
+
+    def read(self) -> Manifest:
+        """Return the latest manifest: the same object for as long as nothing changes."""
+        generation, manifest = self._seen
+        if self._documents.version(KIND, _KEY) != generation and (stored := self._documents.get(KIND, _KEY)):
+            manifest = _parse(stored.value)
+            self._seen = stored.version, manifest
+        return manifest
+
+    def change(self, change: Callable[[Manifest], Manifest]) -> Manifest:
+        """Apply a pure function to the manifest atomically, and return the result."""
+        return _parse(self._documents.update(KIND, _KEY, lambda old: change(_parse(old)).model_dump_json().encode()))
+
+
+def _parse(value: bytes | None) -> Manifest:
+    try:
+        return Manifest.model_validate_json(value or b"{}")
+    except ValidationError as error:
+        raise StorageError("The library's manifest is damaged. Go back to a backup.") from error
+
+
+def _without(items: tuple[object, ...], gone: Collection[object]) -> tuple[object, ...]:
+    dropped = set(gone)
+    return tuple(item for item in items if item not in dropped)

@@ -1,0 +1,200 @@
+"""Keeps the tail short, the segments few and the tombstones rare, and makes lost segments again.
+
+A new segment is written whole before one change of the manifest puts it in place, so the work can stop anywhere.
+"""
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from rehue_server.store.contract import References, Segments
+from rehue_server.store.index.manifest import Catalog, Edition, Manifest, SegmentInfo, fresh_name
+from rehue_server.store.index.segment import LostSegmentError, Segment, SortedPostings, references_of, word_bounds
+from rehue_shared.arrays import Integers
+from rehue_shared.limits import MAX_PAGE
+
+TAIL_REFERENCES = 64  # every process inverts the tail for itself: that work against the number of small merges
+FAN_IN = 4  # segments of one size that are merged: the segments that a query visits against rewriting
+FLUSH_REFERENCES = 1024  # inverted in memory at once
+FULL_REFERENCES = 2**20  # a segment this large is left alone: the length of one merge against the segments visited
+DEAD_SHARE, MOST_DEAD = 0.2, 10_000  # tombstones that are put up with: wasted lookups against rewriting
+
+_log = logging.getLogger(__name__)
+
+
+def segments_to_merge(segments: Sequence[SegmentInfo]) -> list[SegmentInfo]:
+    """Pick the largest segment that the smaller ones outweigh `FAN_IN - 1` times, and those.
+
+    A reference is thus rewritten only when its segment grows `FAN_IN`-fold: a logarithmic number of times.
+    """
+    ordered = sorted((s for s in segments if s.references < FULL_REFERENCES), key=lambda s: -s.references)
+    for place, segment in enumerate(ordered):
+        if sum(smaller.references for smaller in ordered[place + 1 :]) >= (FAN_IN - 1) * segment.references:
+            return ordered[place:]
+    return []
+
+
+def merge_postings(segments: Sequence[Segment], dead: Integers) -> Iterator[SortedPostings]:
+    """Yield the live postings of several segments in order of word, a bounded span at a time."""
+    filled = [segment for segment in segments if segment.directory.rows]
+    if not filled:
+        return
+    bounds = word_bounds([segment.directory for segment in filled])
+    for parts in zip(*(segment.walk(bounds) for segment in filled), strict=True):
+        words, rows = np.concatenate([part.words for part in parts]), np.concatenate([part.rows for part in parts])
+        alive = np.isin(references_of(rows), dead, invert=True)
+        yield SortedPostings.sort(words[alive], rows.compress(alive, axis=0))
+
+
+def is_due(manifest: Manifest) -> bool:
+    """Tell whether `Merger.settle` has work."""
+    return _too_many_dead(manifest.current) or any(
+        len(edition.tail) >= TAIL_REFERENCES or segments_to_merge(edition.segments) for edition in manifest.editions
+    )
+
+
+def _too_many_dead(edition: Edition | None) -> bool:
+    return edition is not None and len(edition.dead) > min(max(DEAD_SHARE * edition.size, TAIL_REFERENCES), MOST_DEAD)
+
+
+class Merger:
+    """The only writer of segments. Any process may have one: the store's lock lets one work at a time."""
+
+    def __init__(self, catalog: Catalog, references: References, segments: Segments) -> None:
+        self._catalog, self._references, self._segments = catalog, references, segments
+
+    def settle(self, *, wait: bool) -> None:
+        """Do all that is due. Without `wait`, leave it to whoever is already at it."""
+        with self._segments.lock(wait=wait) as taken:
+            while taken and self._step():
+                pass
+
+    def recover(self, segment: str) -> None:
+        """Make a segment again if the manifest still lists it."""
+        if _edition_of(self._catalog.read(), segment):
+            with self._segments.lock(wait=True):
+                self._rebuild(segment)
+
+    def repair(self) -> list[str]:
+        """Read every segment, make the damaged ones again, and return their names."""
+        damaged = []
+        with self._segments.lock(wait=True):
+            for info in [info for edition in self._catalog.read().editions for info in edition.segments]:
+                try:
+                    self._segments.open(info.name).verify()
+                except LostSegmentError:
+                    damaged.append(info.name)
+                    self._rebuild(info.name)
+            self._sweep()
+        return damaged
+
+    def members(self, name: str) -> set[int]:
+        """Return the ids that an edition holds, live or dead."""
+        with self._segments.lock(wait=True):
+            edition = self._catalog.read().edition(name)
+            return self._members(edition.segments).union(edition.tail) if edition else set()
+
+    def _step(self) -> bool:
+        manifest = self._catalog.read()
+        try:
+            # A staged edition keeps its tombstones: the retraining may yet enter a reference that has been removed.
+            worked = any(self._tidy(edition, purge=edition is manifest.current) for edition in manifest.editions)
+        except LostSegmentError as error:
+            self._rebuild(error.segment)
+            return True
+        if worked:
+            self._sweep()
+        return worked
+
+    def _tidy(self, edition: Edition, *, purge: bool) -> bool:
+        dead = set(edition.dead) if purge else set()
+        crowded = purge and _too_many_dead(edition)
+        if len(edition.tail) >= TAIL_REFERENCES or (crowded and dead.intersection(edition.tail)):
+            tail = edition.tail[:FLUSH_REFERENCES]
+            new = self._invert(edition, sorted(set(tail) - dead))
+            self._commit(edition, tail=tail, dead=dead.intersection(tail), into=new)
+        elif chosen := segments_to_merge(edition.segments):
+            self._merge(edition, chosen, dead)
+        elif crowded:
+            shares = {info: len(self._members([info]) & dead) / info.references for info in edition.segments}
+            if any(shares.values()):
+                self._merge(edition, [max(shares, key=shares.__getitem__)], dead)
+            else:
+                self._commit(edition, dead=dead)
+        else:
+            return False
+        return True
+
+    def _merge(self, edition: Edition, chosen: Sequence[SegmentInfo], dead: set[int]) -> None:
+        members = self._members(chosen)
+        postings = merge_postings([self._segments.open(info.name) for info in chosen], np.array(list(members & dead)))
+        self._commit(edition, segments=chosen, dead=members & dead, into=self._write(members - dead, postings))
+
+    def _rebuild(self, segment: str) -> None:
+        if not _edition_of(self._catalog.read(), segment):
+            return
+        _log.warning("Segment %s of the index is lost or damaged. Making it again.", segment)
+        ids = self._all_ids()  # before the manifest, which then has every one of them in a segment or the tail
+        manifest = self._catalog.read()
+        edition = _edition_of(manifest, segment)
+        if edition is None:
+            return
+        if edition is manifest.staged:  # nobody knows which references it had reached, so the retraining starts over
+            self._catalog.change(lambda latest: latest.but(staged=None, retraining=None))
+            return
+        lost = [info for info in edition.segments if info.name == segment or not self._opens(info)]
+        held = self._members([info for info in edition.segments if info not in lost]).union(edition.tail)
+        missing = sorted(ids - held - set(edition.dead))
+        batches = (missing[start : start + FLUSH_REFERENCES] for start in range(0, len(missing), FLUSH_REFERENCES))
+        new = [info for batch in batches for info in self._invert(edition, batch)]
+        self._commit(edition, segments=lost, dead=set(edition.dead) - held, into=new)
+        self._sweep()
+
+    def _opens(self, info: SegmentInfo) -> bool:
+        try:
+            self._segments.open(info.name)
+        except LostSegmentError:
+            return False
+        return True
+
+    def _all_ids(self) -> set[int]:
+        ids, after = set[int](), ""
+        while page := self._references.page(after=after, search="", limit=MAX_PAGE):
+            ids.update(record.id for record in page)
+            after = page[-1].info.name
+        return ids
+
+    def _members(self, segments: Sequence[SegmentInfo]) -> set[int]:
+        return {member for info in segments for member in self._segments.open(info.name).directory.members.tolist()}
+
+    def _invert(self, edition: Edition, ids: Sequence[int]) -> list[SegmentInfo]:
+        return self._write(ids, iter([SortedPostings.of_entries(self._references.entries(edition.name, ids))]))
+
+    def _write(self, members: Collection[int], parts: Iterator[SortedPostings]) -> list[SegmentInfo]:
+        if not members:
+            return []
+        info = SegmentInfo(name=fresh_name(), references=len(members))
+        self._segments.write(info.name, np.array(list(members)), parts)
+        return [info]
+
+    def _commit(
+        self,
+        edition: Edition,
+        *,
+        segments: Collection[SegmentInfo] = (),
+        tail: Collection[int] = (),
+        dead: Collection[int],
+        into: Sequence[SegmentInfo] = (),
+    ) -> None:
+        def rewrite(latest: Edition) -> Edition:
+            return latest.rewritten(segments=segments, tail=tail, dead=dead, into=into)
+
+        self._catalog.change(lambda manifest: manifest.with_edition(edition.name, rewrite))
+
+    def _sweep(self) -> None:
+        self._segments.sweep({info.name for edition in self._catalog.read().editions for info in edition.segments})
+
+
+def _edition_of(manifest: Manifest, segment: str) -> Edition | None:
+    return next((e for e in manifest.editions if any(info.name == segment for info in e.segments)), None)

@@ -1,0 +1,86 @@
+"""Turns each generation of the manifest into a snapshot, reusing all that the last one had open."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rehue_server.retrieval.postings import Candidate
+from rehue_server.retrieval.vocabulary import Vocabulary
+from rehue_server.store.contract import References, Segments
+from rehue_server.store.index.manifest import Catalog, Edition
+from rehue_server.store.index.merging import TAIL_REFERENCES
+from rehue_server.store.index.segment import LostSegmentError, Segment
+from rehue_server.store.index.snapshot import Snapshot
+from rehue_shared.errors import CodecMismatchError
+
+_RETRAINED = "The library was retrained during this request. Fetch its codec and ask again."
+_ATTEMPTS = 4  # at opening a generation whose segments a merge may be taking away
+
+
+class Reader:
+    """One for each process."""
+
+    def __init__(
+        self, catalog: Catalog, references: References, segments: Segments, recover: Callable[[str], None]
+    ) -> None:
+        self._catalog, self._references, self._segments, self._recover = catalog, references, segments, recover
+        self._lock = threading.Lock()
+        self._latest: tuple[Edition, Snapshot] | None = None
+        self._open: dict[str, Segment] = {}
+        self._tail: dict[tuple[str, tuple[int, ...]], Segment] = {}
+
+    def snapshot(self, edition: Edition, vocabulary: Vocabulary) -> Snapshot:
+        """Open this generation of an edition or, if one of its segments is gone, a later one."""
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self._opened(edition, vocabulary)
+            except LostSegmentError as error:
+                edition = self._after_loss(edition, error)
+        return self._opened(edition, vocabulary)
+
+    def close(self) -> None:
+        """Let go of the maps and the tail."""
+        self._latest, self._open, self._tail = None, {}, {}
+
+    def _opened(self, edition: Edition, vocabulary: Vocabulary) -> Snapshot:
+        with self._lock:
+            if self._latest is None or self._latest[0] is not edition:
+                segments = [*self._open_segments(edition), *self._invert_tail(edition)]
+                snapshot = Snapshot(
+                    edition,
+                    vocabulary,
+                    segments,
+                    fetch=partial(self._candidates, edition),
+                    recover=lambda error: self.snapshot(self._after_loss(edition, error), vocabulary),
+                )
+                self._latest = edition, snapshot
+            return self._latest[1]
+
+    def _open_segments(self, edition: Edition) -> list[Segment]:
+        self._open = {s.name: self._open.get(s.name) or self._segments.open(s.name) for s in edition.segments}
+        return list(self._open.values())
+
+    def _invert_tail(self, edition: Edition) -> list[Segment]:
+        # In pieces, so that an add costs one piece even when a long merge has let the tail grow.
+        starts = range(0, len(edition.tail), TAIL_REFERENCES)
+        pieces = [(edition.name, edition.tail[start : start + TAIL_REFERENCES]) for start in starts]
+        self._tail = {
+            piece: self._tail.get(piece) or Segment.of_entries(self._references.entries(*piece)) for piece in pieces
+        }
+        return list(self._tail.values())
+
+    def _candidates(self, edition: Edition, ids: Sequence[int]) -> list[Candidate]:
+        found = self._references.candidates(edition.name, ids)
+        if not ids or len(found) < len(ids):
+            self._latest_of(edition)  # entries also vanish with their edition, and that must not read as "no match"
+        return [found[reference] for reference in ids if reference in found]
+
+    def _after_loss(self, edition: Edition, error: LostSegmentError) -> Edition:
+        self._recover(error.segment)
+        return self._latest_of(edition)
+
+    def _latest_of(self, edition: Edition) -> Edition:
+        latest = self._catalog.read().edition(edition.name)
+        if latest is None:
+            raise CodecMismatchError(_RETRAINED)
+        return latest

@@ -1,0 +1,81 @@
+"""One generation of the index, as a request reads it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehue_server.retrieval.postings import Candidate, Postings
+from rehue_server.retrieval.vocabulary import Vocabulary
+from rehue_server.store.index.manifest import Edition
+from rehue_server.store.index.segment import ID_BYTES, LostSegmentError, Segment, references_of
+from rehue_shared.arrays import Integers
+
+
+@dataclass(frozen=True)
+class EmptyIndex:
+    """The index of a library to which nothing was ever added."""
+
+    vocabulary: Vocabulary
+    size: int = 0
+
+    def postings(self, words: Integers) -> Postings:
+        """Find nothing."""
+        return Postings(np.empty(0, int), np.empty(0, np.uint32), np.empty((0, self.vocabulary.code_bytes), np.uint8))
+
+    def candidates(self, references: Sequence[int]) -> list[Candidate]:
+        """Find nothing."""
+        return []
+
+
+class Snapshot:
+    """Implements `retrieval.postings.Index` over open segments, the tail's among them."""
+
+    def __init__(
+        self,
+        edition: Edition,
+        vocabulary: Vocabulary,
+        segments: Sequence[Segment],
+        *,
+        fetch: Callable[[Sequence[int]], list[Candidate]],
+        recover: Callable[[LostSegmentError], "Snapshot"],
+    ) -> None:
+        self.vocabulary = vocabulary
+        self.size = edition.size
+        self._segments = [segment for segment in segments if segment.directory.rows]
+        self._fetch, self._recover = fetch, recover
+        self._alive = None
+        if edition.dead:
+            last = max([*edition.dead, *(int(segment.directory.members[-1]) for segment in self._segments)])
+            self._alive = np.ones(last + 1, bool)
+            self._alive[list(edition.dead)] = False
+
+    def postings(self, words: Integers) -> Postings:
+        """Look up a flat array of words, which may repeat."""
+        try:
+            return self._postings(words)
+        except LostSegmentError as error:
+            return self._recover(error)._postings(words)
+
+    def candidates(self, references: Sequence[int]) -> list[Candidate]:
+        """Fetch references by id, in the order asked, leaving out those that were removed meanwhile."""
+        return self._fetch([int(reference) for reference in references])
+
+    def _postings(self, words: Integers) -> Postings:
+        order = np.argsort(words)  # ascending words walk each directory and map in one direction
+        ascending = words[order].astype(np.uint32)
+        asked = [np.empty(0, order.dtype)]
+        references = [np.empty(0, np.uint32)]
+        codes = [np.empty((0, self.vocabulary.code_bytes), np.uint8)]
+        for segment in self._segments:
+            counts, rows = segment.lookup(ascending)
+            ids = references_of(rows).copy()
+            if ids.max(initial=0) > segment.directory.members[-1]:  # a damaged id would size the votes' array
+                raise LostSegmentError(segment.name)
+            places = np.repeat(order, counts)
+            if self._alive is not None and not (alive := self._alive.take(ids)).all():
+                places, ids, rows = places[alive], ids[alive], rows.compress(alive, axis=0)
+            asked.append(places)
+            references.append(ids)
+            codes.append(rows[:, ID_BYTES:])
+        return Postings(np.concatenate(asked), np.concatenate(references), np.concatenate(codes))

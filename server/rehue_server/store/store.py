@@ -1,0 +1,129 @@
+"""A library in either store: the engine's three parts, joined by the index that both share."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from rehue_server.retrieval.postings import Index
+from rehue_server.retrieval.vocabulary import Vocabulary, default_vocabulary
+from rehue_server.store.contract import Documents, Outcome, Reference, References, Segments
+from rehue_server.store.index.manifest import Catalog, Edition, Manifest, fresh_name
+from rehue_server.store.index.merging import Merger, is_due
+from rehue_server.store.index.reader import Reader
+from rehue_server.store.index.snapshot import EmptyIndex
+from rehue_shared.errors import CodecMismatchError, RehueError, StorageError, UnavailableError
+
+VOCABULARY = "vocabulary"  # the kind of the documents that hold them, by fingerprint
+
+_log = logging.getLogger(__name__)
+
+
+class Store:
+    """Safe to share between threads, and to open in many processes at once. Close it when done."""
+
+    def __init__(
+        self, documents: Documents, references: References, segments: Segments, *, release: Callable[[], None]
+    ) -> None:
+        self.documents, self.references = documents, references
+        self.catalog = Catalog(documents)
+        self.merger = Merger(self.catalog, references, segments)
+        self._reader = Reader(self.catalog, references, segments, self._recover)
+        self._release = release
+        self._vocabularies: dict[str, Vocabulary] = {}
+        self._background = ThreadPoolExecutor(1, thread_name_prefix="merging")
+        self._queued = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def index(self) -> Index:
+        """Return the index as it stands, for one request."""
+        edition = self._whole_manifest().current
+        if edition is None:
+            return EmptyIndex(default_vocabulary())
+        return self._reader.snapshot(edition, self.vocabulary(edition))
+
+    def vocabularies(self) -> list[Vocabulary]:
+        """Return those that a new reference needs entries for. A new library takes its own copy of the shipped one."""
+        editions = self._whole_manifest().editions or self.adopt(default_vocabulary()).editions
+        return [self.vocabulary(edition) for edition in editions]
+
+    def vocabulary(self, edition: Edition) -> Vocabulary:
+        """Return the vocabulary of an edition."""
+        vocabulary = self._vocabularies.get(edition.vocabulary) or self._load(edition)
+        self._remember(vocabulary)
+        return vocabulary
+
+    def adopt(self, vocabulary: Vocabulary) -> Manifest:
+        """Give a library its first vocabulary. One that has a vocabulary keeps it."""
+        edition = self.new_edition(vocabulary)
+        return self.catalog.change(lambda manifest: manifest.but(current=manifest.current or edition))
+
+    def new_edition(self, vocabulary: Vocabulary) -> Edition:
+        """Store a vocabulary, and return an empty edition under it, for the manifest."""
+        self.documents.put(VOCABULARY, vocabulary.fingerprint, vocabulary.to_bytes())
+        self._remember(vocabulary)
+        return Edition(name=fresh_name(), vocabulary=vocabulary.fingerprint, kind=vocabulary.codec.kind)
+
+    def put(self, references: Sequence[Reference], *, replace: bool = False) -> list[Outcome]:
+        """Store references of distinct names, searchable on return."""
+        outcomes = self.references.put(references, replace=replace)
+        self.merge_soon()
+        return outcomes
+
+    def remove(self, name: str) -> bool:
+        """Delete a reference, and tell whether it existed."""
+        existed = self.references.remove(name)
+        self.merge_soon()
+        return existed
+
+    def merge_soon(self) -> None:
+        """Have the background thread look for merging to do."""
+        if self._queued.acquire(blocking=False):
+            self._background.submit(self._merge)
+
+    def close(self) -> None:
+        """Finish the merging under way, and release files and connections."""
+        self._background.shutdown()
+        self._reader.close()
+        self._release()
+
+    def _merge(self) -> None:
+        self._queued.release()
+        try:
+            if is_due(self.catalog.read()):
+                self.merger.settle(wait=False)
+        except RehueError as error:  # the tail still answers, and the next write tries again
+            _log.warning("Merging the index is put off: %s", error)
+        except Exception:
+            _log.exception("Merging the index failed.")
+
+    def _recover(self, segment: str) -> None:
+        self.merger.recover(segment)
+        self.merge_soon()
+
+    def _whole_manifest(self) -> Manifest:
+        manifest = self.catalog.read()
+        if manifest.migrating:
+            raise UnavailableError(
+                "This library is an unfinished copy. Let `rehue-server migrate` end, or run it again."
+            )
+        return manifest
+
+    def _load(self, edition: Edition) -> Vocabulary:
+        stored = self.documents.get(VOCABULARY, edition.vocabulary)
+        if stored is None and not self.catalog.read().edition(edition.name):
+            raise CodecMismatchError("The library was retrained during this request. Ask again.")
+        try:
+            return Vocabulary.from_bytes(stored.value if stored else b"")
+        except RehueError as error:
+            raise StorageError(f"The library's vocabulary is unusable ({error}) Run: rehue-server retrain") from error
+
+    def _remember(self, vocabulary: Vocabulary) -> None:
+        if vocabulary.fingerprint not in self._vocabularies:  # two at most are in use at a time
+            self._vocabularies = dict([*self._vocabularies.items(), (vocabulary.fingerprint, vocabulary)][-2:])
