@@ -1,1 +1,37 @@
-"""The camera: fix a photo's colors without uploading it."""
+"""The camera: fix a photo's colors without uploading it.
+
+    with rehue.Client() as client:
+        client.enhance("dull.jpg").save("better.jpg")
+
+The names below are the public API. They load on first use, so that the CLI starts without NumPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rehue_shared import __version__, errors
+from rehue_shared.errors import RehueError
+
+if TYPE_CHECKING:
+    from rehue.client import Client
+    from rehue.found import FoundObject
+    from rehue.recipe import Recipe
+    from rehue.result import Result, apply
+    from rehue.traffic import Traffic
+
+__all__ = ["Client", "FoundObject", "Recipe", "RehueError", "Result", "Traffic", "__version__", "apply", "errors"]
+
+_MODULES = {
+    "Client": "client",
+    "FoundObject": "found",
+    "Recipe": "recipe",
+    "Result": "result",
+    "Traffic": "traffic",
+    "apply": "result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'rehue' has no attribute {name!r}")
+    return getattr(import_module(f"rehue.{_MODULES[name]}"), name)

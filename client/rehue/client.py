@@ -1,0 +1,204 @@
+"""The Python API."""
+
+import os
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from rehue.connection import EmbeddedConnection, RemoteConnection
+from rehue.found import FoundObject
+from rehue.likeness import Likeness
+from rehue.messages import describe_adjustment, describe_objects
+from rehue.options import DEFAULT_MARGIN, MAX_MARGIN, check_range, check_strength, choose
+from rehue.recipe import Origin, Recipe
+from rehue.references import References
+from rehue.result import Result, open_photo, status_of
+from rehue.traffic import Traffic
+from rehue_shared.choices import Metadata, Method, Model, Space
+from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
+from rehue_shared.folders import data_folder
+from rehue_shared.images import ImageInput, Preview, Source, encode_pixels
+from rehue_shared.limits import MAX_VARIANTS
+from rehue_shared.service import Service
+
+if TYPE_CHECKING:
+    from rehue.matching import Search
+    from rehue.styles import Styles
+    from rehue_shared.codec import Codec
+
+ONE_OFF_SIDE = 2048  # of a one-off reference given as pixels: more than its features and swatch look at
+
+
+class Client:
+    """Restores and enhances photos through a server, or through the same code run in this process.
+
+    `server` is a URL and `data` the folder of an embedded library. With neither, REHUE_SERVER decides, and then
+    REHUE_DATA. Nothing is opened before it is needed. A client may be shared by threads.
+    """
+
+    def __init__(
+        self, server: str | None = None, token: str | None = None, data: str | os.PathLike[str] | None = None
+    ) -> None:
+        if server and data:
+            raise UsageError("Give either a server or a data folder, not both.")
+        self.server = server or (None if data else os.environ.get("REHUE_SERVER") or None)
+        self._token = token or os.environ.get("REHUE_TOKEN") or None
+        self._data: Path | None = Path(data) if data else data_folder()
+        self._lock = threading.RLock()
+        self._opened: EmbeddedConnection | RemoteConnection | None = None
+        self._codec: Codec | None = None
+
+    @classmethod
+    def for_reference(cls, reference: ImageInput) -> Self:
+        """Return a client whose library is this one image, held in memory."""
+        client = cls()
+        client.server = client._data = None
+        try:
+            source, path = open_photo(reference)
+            image = source.data or encode_pixels(source.preview(ONE_OFF_SIDE).pixels, "png")
+            client.references.add(path.name if path else "reference", image)
+        except RehueError as error:
+            client.close()
+            raise type(error)(f"The reference cannot be used. {error}") from error
+        return client
+
+    @property
+    def service(self) -> Service:
+        """The server's routes, as methods."""
+        return self._connection.service
+
+    @property
+    def references(self) -> References:
+        """The library."""
+        return References(self.service)
+
+    @property
+    def styles(self) -> "Styles":
+        """The styles of this client's token."""
+        from rehue.styles import Styles
+
+        return Styles(self.service)
+
+    def restore(
+        self,
+        photo: ImageInput | Source,
+        *,
+        reference: ImageInput | None = None,
+        model: Model | str = Model.LIGHT,
+        space: Space | str = Space.RGB,
+        rectify: bool = False,
+        margin: float = DEFAULT_MARGIN,
+        colorize: bool = False,
+        strength: float = 1.0,
+    ) -> Result:
+        """Undo the light and the camera in a photo of a known object: a path, bytes, an RGB array or a Pillow image.
+
+        With `reference`, match against that image alone, in this process. `margin` is in percent of the object.
+        """
+        from rehue.fitting.restoration import fit_restoration
+        from rehue.matching import PREVIEW_SIDE
+
+        model, space, strength = choose(Model, model), choose(Space, space), check_strength(strength)
+        check_range("margin", margin, 0, MAX_MARGIN)
+        blank = _begin(photo, metadata=Metadata.NO_LOCATION)
+        preview = blank.source.preview(PREVIEW_SIDE)
+        if reference is None:
+            search = self._search(preview, model, blank.traffic)
+        else:
+            with self.for_reference(reference) as one_off:
+                search = one_off._search(preview, model, blank.traffic)
+        if not search.matches:
+            return replace(blank, status="no_match", message=search.reason)
+
+        fitted = fit_restoration(
+            preview, search.matches, model=model, space=space, colorize=colorize, rectify=rectify, margin=margin
+        )
+        recipe = Recipe(
+            edit="restore",
+            method=model,
+            references=tuple(Origin(name=match.reference, sha256=match.sha256) for match in search.matches),
+            strength=strength,
+            correction=fitted.correction,
+            frame=fitted.frame,
+            photo=Likeness.of(preview),
+        )
+        objects = tuple(map(FoundObject, search.matches, fitted.glare))
+        return replace(blank, status="restored", message=describe_objects(objects), recipe=recipe, objects=objects)
+
+    def enhance(
+        self,
+        photo: ImageInput | Source,
+        *,
+        style: str | None = None,
+        method: Method | str = Method.AUTO,
+        variants: int = 1,
+        strength: float = 1.0,
+    ) -> Result:
+        """Make a photo look its best: a path, bytes, an RGB array or a Pillow image.
+
+        With `variants` above 1, the result's `.variants` hold the runners-up that differ visibly.
+        """
+        from rehue.enhancing import PREVIEW_SIDE, find_adjustments
+
+        method, strength = choose(Method, method), check_strength(strength)
+        check_range("number of variants", variants, 1, MAX_VARIANTS)
+        blank = _begin(photo, metadata=Metadata.ALL)
+        ask = self._connection.meter(blank.traffic).enhance
+        preview = blank.source.preview(PREVIEW_SIDE)
+        results = []
+        for adjustment in find_adjustments(preview, ask=ask, method=method, style=style, variants=variants):
+            recipe = Recipe(edit="enhance", method=method, style=style, strength=strength, correction=adjustment)
+            message = describe_adjustment(adjustment)
+            results.append(replace(blank, status=status_of(recipe), message=message, recipe=recipe))
+        return replace(results[0], variants=tuple(results[1:]))
+
+    def open(self) -> Self:
+        """Open the library or check the server's address now, rather than on first use."""
+        _ = self._connection
+        return self
+
+    def close(self) -> None:
+        """Release connections and files. Results stay usable."""
+        with self._lock:
+            if self._opened:
+                self._opened.service.close()
+            self._opened = self._codec = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def _connection(self) -> EmbeddedConnection | RemoteConnection:
+        with self._lock:
+            if self._opened is None:
+                remote = self.server
+                self._opened = RemoteConnection(remote, self._token) if remote else EmbeddedConnection(self._data)
+            return self._opened
+
+    def _search(self, preview: Preview, model: Model, traffic: Traffic) -> "Search":
+        from rehue.matching import find_objects
+        from rehue_shared.codec import Codec
+
+        meter = self._connection.meter(traffic)
+        with self._lock:
+            codec = self._codec = self._codec or self._connection.known_codec()
+        try:
+            return find_objects(preview, ask=meter.match, codec=codec, model=model)
+        except CodecMismatchError:
+            with self._lock:
+                if self._codec is codec or self._codec is None:  # else another thread has just fetched it
+                    fetched = meter.codec()
+                    self._codec = Codec.from_bytes(fetched)
+                    self._connection.remember_codec(fetched)
+                codec = self._codec
+            return find_objects(preview, ask=meter.match, codec=codec, model=model)
+
+
+def _begin(photo: ImageInput | Source, *, metadata: Metadata) -> Result:
+    source, path = open_photo(photo)
+    traffic = Traffic(photos=1, photo_bytes=len(source.data or b""))
+    return Result(status="unchanged", message="", source=source, traffic=traffic, metadata=metadata, path=path)

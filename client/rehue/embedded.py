@@ -1,0 +1,15 @@
+"""The server's own code, run in this process. The one module of the client that imports `rehue_server`."""
+
+from pathlib import Path
+
+from rehue_shared.errors import require_extra
+from rehue_shared.service import Service
+
+
+def embedded_service(data: Path | None) -> Service:
+    """Serve the library in the folder `data`; with None, an empty one that lives in memory only."""
+    require_extra("server", "faiss", "sklearn")
+    from rehue_server.service import LocalService
+    from rehue_server.store import memory_store, open_store
+
+    return LocalService(open_store(data) if data else memory_store())

@@ -1,0 +1,166 @@
+"""What a job gives back: a recipe, rendered only when and how it is asked for."""
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from rehue.found import FoundObject
+from rehue.likeness import PREVIEW_SIDE, Likeness
+from rehue.options import check_encoding, check_strength, choose
+from rehue.parallel import cores
+from rehue.recipe import Recipe
+from rehue.rendering import Encoded, render_array, render_file, render_pixels
+from rehue.traffic import Link, Traffic
+from rehue.writing import identity, write_file
+from rehue_shared.arrays import Bytes
+from rehue_shared.choices import Metadata
+from rehue_shared.errors import OutputError
+from rehue_shared.images import ImageInput, Source, has_location, open_image, output_format
+
+Status = Literal["restored", "enhanced", "unchanged", "no_match"]
+SHEET_SIDE = 640  # of each picture on a sheet
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One photo's outcome. Without a recipe there is no picture, unless the status is `unchanged`."""
+
+    status: Status
+    message: str
+    source: Source = field(repr=False)
+    recipe: Recipe | None = field(default=None, repr=False)
+    traffic: Traffic = field(default_factory=Traffic)
+    objects: tuple[FoundObject, ...] = ()
+    """The main object first."""
+    variants: tuple["Result", ...] = field(default=(), repr=False)
+    """The runners-up of an enhancement, best first."""
+    metadata: Metadata = Metadata.ALL
+    """What a file of this result keeps by default."""
+    path: Path | None = None
+    """The photo's file, if it came from one."""
+
+    @property
+    def reference(self) -> str | None:
+        """The name of the main object's reference."""
+        return self.recipe.references[0].name if self.recipe and self.recipe.references else None
+
+    @cached_property
+    def image(self) -> Bytes:
+        """The full-size result as an upright sRGB array, with the photo's depth and alpha."""
+        return render_array(self.source, **self._rendering())
+
+    def preview(self, side: int) -> Bytes:
+        """Return the result as 8-bit sRGB, at most `side` pixels long."""
+        return render_pixels(self.source.preview(side).pixels, **self._rendering())
+
+    def sheet(self) -> Bytes:
+        """Return before and after side by side; for a restored photo, with the swatch, the matches and the fit."""
+        from rehue.sheet import compare_sheet
+
+        before = self.source.preview(SHEET_SIDE).pixels
+        after = render_pixels(before, **self._rendering() | {"frame": None})
+        if self.recipe and self.objects:
+            return compare_sheet(before, after, [found.match for found in self.objects], self.recipe.correction)
+        return np.hstack([before, after])
+
+    def with_strength(self, strength: float) -> "Result":
+        """Return the same result, blended with the photo: 0 is the photo and 1 the whole correction."""
+        if self.recipe is None:
+            return self
+        recipe = self.recipe.model_copy(update={"strength": check_strength(strength)})
+        variants = tuple(variant.with_strength(strength) for variant in self.variants)
+        return replace(self, recipe=recipe, status=status_of(recipe), variants=variants)
+
+    def encode(
+        self,
+        format: str | None = None,
+        quality: int | None = None,
+        max_size: int | None = None,
+        metadata: Metadata | str | None = None,
+        *,
+        threads: int | None = None,
+    ) -> Encoded:
+        """Return the result as a file: `.data`, its `.format`, and what was `.dropped` from the photo's."""
+        check_encoding(quality, max_size)
+        source, kept = self.source, choose(Metadata, metadata or self.metadata)
+        target = output_format(source.format, format)
+        if self.status == "unchanged" and source.data and target == source.format and quality is None:
+            fits = max(source.width, source.height) <= (max_size or float("inf"))
+            if fits and (kept == Metadata.ALL or (kept == Metadata.NO_LOCATION and not has_location(source))):
+                return Encoded(source.data, target, [])
+        return render_file(
+            source,
+            **self._rendering(),
+            format=format,
+            quality=quality,
+            max_size=max_size,
+            metadata=kept,
+            edit=self.recipe.note() if self.recipe else {},
+            threads=threads or cores(),
+        )
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        quality: int | None = None,
+        max_size: int | None = None,
+        metadata: Metadata | str | None = None,
+        overwrite: bool = False,
+    ) -> Encoded:
+        """Write the result, whole or not at all, in the format that the name ends in. Never over the photo itself."""
+        path = Path(path)
+        if self.path and identity(path) and identity(path) == identity(self.path):
+            raise OutputError(f"{path} is the photo itself, which rehue never overwrites. Choose another name.")
+        encoded = self.encode(path.suffix or None, quality, max_size, metadata)
+        write_file(path, encoded.data, overwrite=overwrite)
+        return encoded
+
+    def report(self, link: Link | str | None = None, *, result_bytes: int | None = None) -> dict[str, Any]:
+        """Return the outcome, its evidence or parameters, and the meter, as JSON data."""
+        report: dict[str, Any] = {"status": self.status, "reference": self.reference, "message": self.message}
+        if self.objects:
+            report["objects"] = [found.report() for found in self.objects]
+        if self.recipe and self.recipe.edit == "enhance":
+            report["parameters"] = self.recipe.correction.model_dump(mode="json", exclude={"kind"})
+        return report | self.traffic.report(link and choose(Link, link), result_bytes=result_bytes)
+
+    def _rendering(self) -> dict[str, Any]:
+        if self.status == "unchanged":
+            return {"correction": None}
+        if self.recipe is None:
+            raise OutputError(f"There is no result, since no reference matched. {self.message}")
+        return {"correction": self.recipe.correction, "strength": self.recipe.strength, "frame": self.recipe.frame}
+
+
+def status_of(recipe: Recipe) -> Status:
+    """Tell what a recipe does to a photo."""
+    if recipe.edit == "restore":
+        return "restored"
+    return "unchanged" if recipe.strength == 0 or getattr(recipe.correction, "is_identity", False) else "enhanced"
+
+
+def open_photo(photo: ImageInput | Source) -> tuple[Source, Path | None]:
+    """Open a photo, and tell which file it is, if any."""
+    if isinstance(photo, Source):
+        return photo, None
+    return open_image(photo), Path(photo) if isinstance(photo, str | os.PathLike) else None
+
+
+def apply(
+    recipe: Recipe | str | os.PathLike[str], photo: ImageInput | Source, *, strength: float | None = None
+) -> Result:
+    """Apply a recipe or its file, with no server: all of it to its own photo, and the global part to any other."""
+    if not isinstance(recipe, Recipe):
+        recipe = Recipe.load(recipe)
+    source, path = open_photo(photo)
+    message = "Applied the recipe."
+    if recipe.photo and not recipe.photo.resembles(Likeness.of(source.preview(PREVIEW_SIDE))):
+        recipe, message = recipe.overall(), "Applied the recipe's global part, since it was made for another photo."
+    traffic = Traffic(photos=1, photo_bytes=len(source.data or b""))
+    result = Result(status=status_of(recipe), message=message, source=source, recipe=recipe, traffic=traffic, path=path)
+    return result if strength is None else result.with_strength(strength)
