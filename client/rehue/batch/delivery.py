@@ -1,0 +1,77 @@
+"""Write one photo's files."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rehue.batch.options import BatchOptions
+from rehue.batch.outcome import Outcome
+from rehue.batch.plan import Files, Task
+from rehue.rendering import Encoded
+from rehue.result import Result
+from rehue.writing import write_file
+from rehue_shared.errors import OutputError
+from rehue_shared.images import encode_pixels
+
+SHEET_QUALITY = 85
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The part of a run's settings that decides what is written."""
+
+    options: BatchOptions
+    only_changed: bool
+    numbered: bool
+    """Whether names hold {n}, so that a name does not tell which photo an existing file came from."""
+    threads: int
+
+    def can_skip(self, task: Task) -> bool:
+        """Whether a resumed run may pass over the photo unseen."""
+        return self.options.skip_existing and not self.numbered and os.path.lexists(task.output)
+
+    def deliver(self, task: Task, result: Result) -> Outcome:
+        """Write the result's files, the main picture last: a resumed run takes it as the sign that all are there."""
+        outcome = Outcome(task.photo.path, result.status, result.message, None, result.traffic, details=result.report())
+        if result.status == "no_match" or (self.only_changed and result.status == "unchanged"):
+            return outcome
+        if self.options.dry_run:
+            return replace(outcome, details=outcome.details | {"planned": str(task.output)})
+
+        encoded = self._encode(result, task.output)
+        if self.options.skip_existing and task.output.is_file():
+            if task.output.read_bytes() != encoded.data:
+                raise OutputError(f"{task.output} holds another picture: the photos or options changed. Use a new -o.")
+            return replace(outcome, status="skipped", message=f"{task.output} exists.")
+        details = outcome.details | self._write_sidecars(task.files[0], result) | {"dropped": encoded.dropped}
+        if len(task.files) > 1:
+            details["variants"] = list(map(self._write_variant, task.files[1:], result.variants))
+        if task.sheet:
+            self._write(task.sheet, encode_pixels(result.sheet(), "jpg", quality=SHEET_QUALITY))
+        self._write(task.output, encoded.data)
+        message = result.message + (f" Dropped: {', '.join(encoded.dropped)}." if encoded.dropped else "")
+        written = replace(outcome, output=task.output, sheet=task.sheet, result_bytes=len(encoded.data))
+        return replace(written, message=message, details=details)
+
+    def _write_variant(self, files: Files, variant: Result) -> dict[str, Any]:
+        self._write(files.picture, self._encode(variant, files.picture).data)
+        sidecars = self._write_sidecars(files, variant)
+        return {"output": str(files.picture), "parameters": variant.report().get("parameters"), **sidecars}
+
+    def _write_sidecars(self, files: Files, result: Result) -> dict[str, str]:
+        written = {}
+        if result.recipe and files.recipe:
+            written["recipe"] = self._write(files.recipe, result.recipe.to_json().encode())
+        if result.recipe and files.lut:
+            written["lut"] = self._write(files.lut, result.recipe.to_cube().encode())
+        return written
+
+    def _encode(self, result: Result, path: Path) -> Encoded:
+        options = self.options
+        return result.encode(path.suffix, options.quality, options.max_size, options.metadata, threads=self.threads)
+
+    def _write(self, path: Path, data: bytes) -> str:
+        if not (self.options.skip_existing and os.path.lexists(path)):
+            write_file(path, data, overwrite=self.options.overwrite)
+        return str(path)

@@ -1,0 +1,53 @@
+"""The options that `restore`, `enhance` and `apply` share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rehue.traffic import Link
+from rehue_shared.choices import Metadata
+
+
+def _option(*names: str, panel: str = "Output", **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=panel, show_default=False, **settings)
+
+
+Jobs = Annotated[
+    int | None, _option("--jobs", "-j", panel="Running", min=1, help="Images at once. One for each core by default.")
+]
+AsJson = Annotated[bool, _option("--json", panel="Running", help="Print one JSON object a line.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchOptions:
+    """Each field is an option of the same name."""
+
+    output: Annotated[
+        Path | None,
+        _option("--output", "-o", metavar="FILE_OR_DIR", help="By default, NAME.rehue.EXT beside each photo."),
+    ] = None
+    name: Annotated[
+        str | None, _option(metavar="TEMPLATE", help="Name outputs from {name}, {n} and, in restore, {reference}.")
+    ] = None
+    format: Annotated[
+        str | None, _option(metavar="EXT", help="jpg, png, webp, tif, avif or heic. By default, the photo's.")
+    ] = None
+    quality: Annotated[int | None, _option(min=1, max=100, help="By default, one that shows no loss.")] = None
+    max_size: Annotated[int | None, _option(min=1, metavar="PIXELS", help="Shrink the longer side to this.")] = None
+    strength: Annotated[float | None, _option(min=0, max=1, help="Blend: 0 is the photo, 1 the whole fix.")] = None
+    metadata: Annotated[Metadata | None, _option(help="By default no-location in restore, and else all.")] = None
+    save_recipe: Annotated[bool, _option("--save-recipe", help="Write OUTPUT.json, for `rehue apply`.")] = False
+    save_lut: Annotated[bool, _option("--save-lut", help="Write the global part as OUTPUT.cube.")] = False
+    compare: Annotated[bool, _option("--compare", help="Write before/after sheets, and a page for many.")] = False
+    overwrite: Annotated[
+        bool, _option("--overwrite", panel="Running", help="Replace existing outputs. Never an input.")
+    ] = False
+    skip_existing: Annotated[
+        bool, _option("--skip-existing", panel="Running", help="Resume: pass over photos whose output exists.")
+    ] = False
+    dry_run: Annotated[bool, _option("--dry-run", panel="Running", help="Report, but write nothing.")] = False
+    jobs: Jobs = None
+    link: Annotated[Link | None, _option(panel="Running", help="Estimate the time on such a network.")] = None
+    json: AsJson = False

@@ -1,0 +1,64 @@
+"""What became of one input, and how a run carries on after a failure."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rehue.traffic import Link, Traffic
+from rehue_shared import errors
+
+Value = TypeVar("Value")
+
+# These say nothing about the input at hand, and would befall every later one too.
+_LASTING = (
+    errors.EmptyLibraryError,
+    errors.ForbiddenError,
+    errors.MissingExtraError,
+    errors.NotFoundError,
+    errors.StorageError,
+    errors.UnauthorizedError,
+    errors.UnreachableError,
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A photo's line of the report."""
+
+    input: Path
+    status: str
+    message: str
+    output: Path | None = None
+    traffic: Traffic = field(default_factory=Traffic)
+    result_bytes: int = 0
+    sheet: Path | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def record(self, link: Link | None) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        output, sheet = (path and str(path) for path in (self.output, self.sheet))
+        first = {"input": str(self.input), "output": output, "status": self.status, "reference": None, "message": ""}
+        last = {"status": self.status, "message": self.message, **({"sheet": sheet} if sheet else {})}
+        return first | self.details | last | self.traffic.report(link, result_bytes=self.result_bytes)
+
+
+class Attempts:
+    """Keeps one bad input from stopping the rest, and a dead server from being tried for each of them."""
+
+    def __init__(self) -> None:
+        self.lasting: errors.RehueError | None = None
+
+    def attempt(self, work: Callable[[], Value]) -> Value | errors.RehueError:
+        """Return what `work` returns, or the reason why it failed."""
+        if self.lasting:
+            return self.lasting
+        try:
+            return work()
+        except errors.RehueError as error:
+            failure = type(error)(str(error))  # without the traceback, whose frames hold the photo's pixels
+        except Exception as error:
+            failure = errors.RehueError(f"Failed unexpectedly ({type(error).__name__}: {error}).")
+        if isinstance(failure, _LASTING):
+            self.lasting = failure
+        return failure

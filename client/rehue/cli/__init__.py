@@ -1,0 +1,23 @@
+"""The `rehue` command. Its modules import numerical code inside the commands, so that `--help` is instant."""
+
+import os
+import signal
+import sys
+
+from rehue.cli.console import say
+from rehue_shared.errors import RehueError, UsageError
+
+
+def main() -> None:
+    """Run a command. Exit status: 0 all done, 1 some input failed, 2 wrong usage, 3 only some `no_match`."""
+    from rehue.cli.commands import app
+
+    # rehue spreads photos and strips over the cores itself, and a second pool under that only gets in the way.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as after Ctrl-C, with no half file
+    try:
+        app(prog_name="rehue")
+    except RehueError as error:
+        say(f"Error: {error}", error=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,108 @@
+"""`rehue restore`, `rehue enhance` and `rehue apply`."""
+
+from dataclasses import replace
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rehue.batch.options import BatchOptions
+from rehue.cli.parameters import Data, Paths, Server, connect, with_batch_options
+from rehue.options import DEFAULT_MARGIN, MAX_MARGIN, check_range
+from rehue_shared.choices import Method, Model, Space
+from rehue_shared.limits import MAX_VARIANTS
+
+if TYPE_CHECKING:
+    from rehue.client import Client
+    from rehue.result import Result
+
+
+class Unmatched(StrEnum):
+    """What `restore` does with a photo of no known object."""
+
+    SKIP = "skip"
+    COPY = "copy"
+    ENHANCE = "enhance"
+
+
+@with_batch_options
+def restore(
+    paths: Paths,
+    options: BatchOptions,
+    reference: Annotated[
+        Path | None, typer.Option(metavar="IMAGE", help="Match against this image alone, and store nothing.")
+    ] = None,
+    model: Annotated[Model, typer.Option(help="global has no fields; the last two are the paper's.")] = Model.LIGHT,
+    space: Annotated[Space, typer.Option(help="The color space of linear and piecewise.")] = Space.RGB,
+    rectify: Annotated[bool, typer.Option("--rectify", help="Write the object cropped and head-on.")] = False,
+    margin: Annotated[float, typer.Option(metavar="PERCENT", help="Room around a rectified object.")] = DEFAULT_MARGIN,
+    colorize: Annotated[bool, typer.Option("--colorize", help="Give a gray photo the reference's colors.")] = False,
+    unmatched: Annotated[Unmatched, typer.Option(help="What to do with photos of no known object.")] = Unmatched.SKIP,
+    server: Server = None,
+    data: Data = None,
+) -> None:
+    """Find the object in each photo among the references, and undo the light and the camera."""
+    from rehue.batch.run import Batch
+    from rehue.cli.report import run_and_report
+    from rehue.client import Client
+
+    check_range("margin", margin, 0, MAX_MARGIN)
+    batch = Batch(paths, options, has_references=True, also_read=[reference] if reference else [])
+    with Client.for_reference(reference) if reference else connect(server, data) as client:
+
+        def job(photo: Path) -> "Result":
+            result = client.restore(photo, model=model, space=space, rectify=rectify, margin=margin, colorize=colorize)
+            return _instead(result, unmatched, client) if result.status == "no_match" else result
+
+        run_and_report(batch, job, "Restoring")
+
+
+@with_batch_options
+def enhance(
+    paths: Paths,
+    options: BatchOptions,
+    style: Annotated[str | None, typer.Option(metavar="NAME", help="A look from `rehue style train`.")] = None,
+    method: Annotated[Method, typer.Option(help="The last two are the paper's.")] = Method.AUTO,
+    variants: Annotated[
+        int, typer.Option(min=1, max=MAX_VARIANTS, metavar="N", help="Write the N best that differ visibly.")
+    ] = 1,
+    only_changed: Annotated[bool, typer.Option("--only-changed", help="Write no copy of a good photo.")] = False,
+    server: Server = None,
+    data: Data = None,
+) -> None:
+    """Make dull photos look their best, and leave good ones alone."""
+    from rehue.batch.run import Batch
+    from rehue.cli.report import run_and_report
+
+    batch = Batch(paths, options, variants=variants, only_changed=only_changed)
+    with connect(server, data) as client:
+        run_and_report(batch, partial(client.enhance, style=style, method=method, variants=variants), "Enhancing")
+
+
+@with_batch_options
+def apply(
+    recipe: Annotated[Path, typer.Argument(metavar="RECIPE", help="A file from --save-recipe.")],
+    paths: Paths,
+    options: BatchOptions,
+) -> None:
+    """Make a result again offline, or give its global part to other photos shot in the same light."""
+    import rehue
+    from rehue.batch.run import Batch
+    from rehue.cli.report import run_and_report
+
+    job = partial(rehue.apply, rehue.Recipe.load(recipe))
+    run_and_report(Batch(paths, options, also_read=[recipe]), job, "Applying")
+
+
+def _instead(missed: "Result", unmatched: Unmatched, client: "Client") -> "Result":
+    """Copy or enhance a photo that matched nothing. It is published with the rest, so it keeps their metadata rule."""
+    if unmatched == Unmatched.SKIP:
+        return missed
+    if unmatched == Unmatched.COPY:
+        return replace(missed, status="unchanged", message=f"{missed.message} Copied.")
+    enhanced = client.enhance(missed.source)
+    traffic = missed.traffic + replace(enhanced.traffic, photos=0, photo_bytes=0)
+    message = f"{missed.message} {enhanced.message}"
+    return replace(missed, status=enhanced.status, message=message, recipe=enhanced.recipe, traffic=traffic)

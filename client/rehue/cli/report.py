@@ -1,0 +1,67 @@
+"""Tell what became of each photo, and sum up."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+
+import typer
+
+from rehue.batch.outcome import Outcome
+from rehue.batch.review import write_review
+from rehue.batch.run import Batch, Job
+from rehue.cli.console import counted, say, say_json, steps
+from rehue.traffic import Traffic, meter_table
+from rehue_shared.errors import UsageError
+
+
+def run_and_report(batch: Batch, job: Job, stage: str) -> None:
+    """Run the batch, print its lines and its summary, and exit with its status."""
+    options = batch.options
+    outcomes: list[Outcome] = []
+    with steps(stage, batch.steps) as advance, closing(batch.run(job, advance)) as running:
+        for outcome in running:
+            if options.json:
+                say_json(outcome.record(options.link))
+            elif outcome.message != str(batch.attempts.lasting):  # said once, at the end
+                say(_line(outcome), error=outcome.status == "error")
+            outcomes.append(outcome)
+    say(_summary(batch, outcomes), error=True)
+
+    if lasting := batch.attempts.lasting:
+        say(f"Error: {lasting}", error=True)
+    statuses = {outcome.status for outcome in outcomes}
+    if "error" in statuses:
+        raise typer.Exit(2 if isinstance(lasting, UsageError) else 1)
+    raise typer.Exit(3 if "no_match" in statuses else 0)
+
+
+def _line(outcome: Outcome) -> str:
+    target = outcome.output or outcome.details.get("planned")
+    sent = f" {outcome.traffic.bytes_up:,} B up, {outcome.traffic.bytes_down:,} B down." * bool(
+        outcome.traffic.requests
+    )
+    return f"{outcome.status:<9} {outcome.input}{f' -> {target}' if target else ''}\n{'':9} {outcome.message}{sent}"
+
+
+def _summary(batch: Batch, outcomes: Sequence[Outcome]) -> str:
+    counts = Counter("failed" if one.status == "error" else one.status.replace("_", " ") for one in outcomes)
+    tally = ", ".join(f"{number:,} {status}" for status, number in counts.items())
+    lines = ["", f"{counted(len(outcomes), 'photo')}: {tally}."]
+    if batch.found.passed_over:
+        lines.append(f"Passed over {counted(batch.found.passed_over, 'file')}: not photos, or earlier results.")
+    if batch.options.dry_run:
+        lines.append("A dry run: nothing was written.")
+    if batch.has_references and len(outcomes) > 1:
+        answered = [one for one in outcomes if one.status not in ("error", "skipped")]
+        if unmatched := [f"  {one.input}" for one in answered if not one.details.get("reference")]:
+            lines += ["Unmatched:", *unmatched]
+    if batch.review:
+        lines.append(f"Review them in {write_review(batch.review, outcomes)}")
+    elif outcomes[0].sheet:
+        lines.append(f"Compare them in {outcomes[0].sheet}")
+
+    traffic = sum((outcome.traffic for outcome in outcomes), Traffic())
+    if traffic.requests:
+        result_bytes = sum(outcome.result_bytes or outcome.traffic.photo_bytes for outcome in outcomes)
+        lines += ["", meter_table(traffic, batch.options.link, result_bytes=result_bytes)]
+    return "\n".join(lines)
