@@ -1,4 +1,4 @@
-"""Local features of a reduced copy, best first: RootSIFT, or SURF as the paper has it."""
+"""Local features of a reduced copy: RootSIFT, or SURF as the paper has it."""
 
 from dataclasses import dataclass
 
@@ -25,8 +25,8 @@ class Features:
     """(n,) diameters, in fractions of the image's longer side."""
     angles: Floats
     """(n,) orientations in turns, 0..1, from the x axis toward the y axis."""
-    strengths: Floats
-    """(n,) higher for features that are likelier to be found again in another view."""
+    responses: Floats
+    """(n,) the local contrast that the detector found."""
     descriptors: Floats
     """(n, 128) for SIFT or (n, 64) for SURF, float32, of unit length."""
 
@@ -36,15 +36,18 @@ class Features:
     def __getitem__(self, rows: slice | Integers | Mask) -> "Features":
         return Features(*(column[rows] for column in vars(self).values()))
 
+    def best_first(self, scores: Floats) -> "Features":
+        """Order the features by falling score."""
+        return self[np.argsort(-scores, kind="stable")]
 
-def extract_features(preview: Preview, kind: FeatureKind, *, pixels: int, count: int) -> Features:
-    """Return the `count` strongest features, best first, of a gray copy of at most `pixels` pixels."""
+
+def extract_features(preview: Preview, kind: FeatureKind, *, pixels: int) -> Features:
+    """Return all features of a gray copy of at most `pixels` pixels."""
     gray = cv2.cvtColor(preview.pixels, cv2.COLOR_RGB2GRAY)
     if preview.opaque is not None:
         gray[~preview.opaque] = 128  # what lies under transparent pixels is no part of the picture
     scale = min(1.0, (pixels / gray.size) ** 0.5)
-    found = _sift(_resize(gray, scale)) if kind is FeatureKind.SIFT else _surf(_resize(gray, scale * _SURF_ZOOM))
-    return found[np.argsort(-found.strengths, kind="stable")[:count]]
+    return _sift(_resize(gray, scale)) if kind is FeatureKind.SIFT else _surf(_resize(gray, scale * _SURF_ZOOM))
 
 
 def _resize(gray: Bytes, scale: float) -> Bytes:
@@ -59,7 +62,7 @@ def _sift(gray: Bytes) -> Features:
         histograms = np.empty((0, 128), np.float32)
     x, y, size, degrees, response = np.reshape([(*k.pt, k.size, k.angle, k.response) for k in keypoints], (-1, 5)).T
     roots = np.sqrt(histograms / np.maximum(histograms.sum(axis=1, keepdims=True), 1))  # Arandjelović and Zisserman
-    return _in_fractions(gray, x, y, size, degrees / 360, response * size, roots)
+    return _in_fractions(gray, x, y, size, degrees / 360, response, roots)
 
 
 def _surf(gray: Bytes) -> Features:
@@ -68,11 +71,11 @@ def _surf(gray: Bytes) -> Features:
 
     found = surf.surf(gray, nr_octaves=4, nr_scales=6, initial_step_size=1, threshold=0.1, max_points=2048)
     y, x, scale, response, _, radians = found[:, :6].T
-    return _in_fractions(gray, x, y, 2 * scale, radians / (2 * np.pi), response * scale, found[:, 6:])
+    return _in_fractions(gray, x, y, 2 * scale, radians / (2 * np.pi), np.sqrt(response), found[:, 6:])
 
 
 def _in_fractions(
-    gray: Bytes, x: Floats, y: Floats, size: Floats, turns: Floats, strength: Floats, descriptors: Floats
+    gray: Bytes, x: Floats, y: Floats, size: Floats, turns: Floats, response: Floats, descriptors: Floats
 ) -> Features:
     points = (np.column_stack([x, y]) + 0.5) / gray.shape[::-1]
-    return Features(points, size / max(gray.shape), turns % 1, strength, descriptors.astype(np.float32))
+    return Features(points, size / max(gray.shape), turns % 1, response, descriptors.astype(np.float32))

@@ -1,22 +1,33 @@
-"""The code in a posting: where a feature lies within its word's cell, and its keypoint."""
+"""The 16-byte code in a posting: where a feature lies within its word's cell, then its packed keypoint.
+
+Each of the 32 coefficients of the offset from the word's center gets one bit for each of three thresholds that it
+passes. The number of bits in which two codes differ is then a coarse L1 distance between their descriptors.
+"""
 
 import numpy as np
 
 from rehue_shared.arrays import Bytes, Floats, Integers
 
-_THRESHOLDS = np.array([-0.45, 0.0, 0.45], np.float32)  # in steps: about the quartiles of a residual
-_RESIDUAL_BYTES = 12
+_THRESHOLDS = (-0.45, 0.0, 0.45)  # in steps: about the quartiles of an offset
 
 
-def residual_bits(residuals: Floats) -> Bytes:
-    """Code (..., 32) offsets from a word's center in 12 bytes, one bit for each threshold that a coefficient passes.
-
-    The number of bits in which two codes differ is then the L1 distance of the offsets, coarsely quantized.
-    """
-    return np.concatenate([np.packbits(residuals > threshold, axis=-1) for threshold in _THRESHOLDS], axis=-1)
+def offset_bits(offsets: Floats) -> Integers:
+    """Code (n, 32) offsets as (3, n) uint32, a row for each threshold."""
+    return np.stack([np.packbits(offsets > threshold).view(np.uint32) for threshold in _THRESHOLDS])
 
 
-def code_distances(codes: Bytes, bits: Bytes, asked: Integers) -> Integers:
-    """Return the Hamming distance between each of (n, 16) codes and the row of (m, 12) `bits` that it answers."""
-    stored, sent = codes.view(np.uint32), bits.view(np.uint32)
-    return np.asarray(sum(np.bitwise_count(stored[:, part] ^ sent[:, part].take(asked)) for part in range(3)))
+def posting_codes(offsets: Floats, keypoints: Bytes) -> Bytes:
+    """Return the (n, 16) codes of (n, 32) offsets and (n, 4) packed keypoints."""
+    return np.hstack([np.ascontiguousarray(offset_bits(offsets).T).view(np.uint8), keypoints])
+
+
+def code_distances(codes: Bytes, bits: Integers, asked: Integers) -> Bytes:
+    """Return the Hamming distance, 0..96, between each code and column `asked` of `offset_bits`."""
+    stored = codes.view(np.uint32)
+    first, second, third = (np.bitwise_count(stored[:, row] ^ sent.take(asked)) for row, sent in enumerate(bits))
+    return np.asarray(first + second + third)
+
+
+def code_keypoints(codes: Bytes) -> Bytes:
+    """Return the (n, 4) packed keypoints of codes."""
+    return codes[:, -4:]

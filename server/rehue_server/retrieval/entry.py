@@ -2,29 +2,30 @@
 
 import struct
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from rehue_server.retrieval.codes import residual_bits
-from rehue_server.retrieval.tree import to_substeps
+from rehue_server.retrieval.codes import posting_codes
+from rehue_server.retrieval.keypoints import Keypoints, pack_keypoints, unpack_keypoints
+from rehue_server.retrieval.tree import from_substeps, to_substeps
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_shared.arrays import Bytes, Floats, Integers
 from rehue_shared.choices import FeatureKind
 from rehue_shared.codec.descriptors import COEFFICIENTS
-from rehue_shared.codec.positions import cells_of
-from rehue_shared.errors import TooFewFeaturesError
+from rehue_shared.errors import StorageError, TooFewFeaturesError
 from rehue_shared.features import Features, extract_features
 from rehue_shared.images import Preview, Source
 from rehue_shared.swatch import encode_swatch
+from rehue_shared.wire.match import PATCH
 
 REFERENCE_SIDE = 400
-REFERENCE_PIXELS = 72_000
-REFERENCE_FEATURES = 400
-MIN_FEATURES = 16
-PATCH = 0.03
+REFERENCE_FEATURES = 400  # each costs 20 bytes of index; more help only with a photo's weakest features
+MIN_FEATURES = 16  # a good photo finds about half of them again, and a match needs eight
+_PIXELS = 56_000  # a little over what an object fills of a photo's reduced copy; time grows in proportion
+_BEAM = 3  # wider finds the very nearest word a little more often, and slows adding
+_VERSION = 1
+_HEADER = struct.Struct("<Bf")  # version, aspect
 _ROW = np.dtype([("keypoint", "u1", 4), ("color", "u1", 3), ("coefficients", "i1", COEFFICIENTS)])
 
 
@@ -37,11 +38,18 @@ class Entry:
     codes: Bytes
     """(n, code_bytes)."""
     features: bytes
+    """For `read_features`."""
     swatch: bytes
 
 
-def reference_features(preview: Preview, kind: FeatureKind) -> Features:
-    return extract_features(preview, kind, pixels=REFERENCE_PIXELS, count=REFERENCE_FEATURES)
+@dataclass(frozen=True)
+class StoredFeatures:
+    """A reference's features, strongest first."""
+
+    aspect: float
+    keypoints: Keypoints
+    colors: Bytes
+    """(n, 3) the mean color in a PATCH around each."""
 
 
 def describe(source: Source, vocabulary: Vocabulary) -> Entry:
@@ -53,9 +61,44 @@ def describe(source: Source, vocabulary: Vocabulary) -> Entry:
             f"The image has too few features to be recognized: {len(features)}, where {MIN_FEATURES} are needed. "
             "Use a larger or sharper picture of the object."
         )
-    coefficients = vocabulary.codec.transform(features.descriptors)
-    words = vocabulary.tree.nearest(coefficients, count=1, beam=3)[:, 0]
-    rows = np.zeros(len(features), _ROW)
-    rows["coefficients"] = to_substeps(coefficients)
-    codes = np.hstack([residual_bits(coefficients - vocabulary.tree.centers(words)), rows["keypoint"]])
-    return Entry(words.astype(np.uint32), codes, rows.tobytes(), encode_swatch(preview.pixels, preview.opaque))
+    return index_features(
+        pack_keypoints(features.points, features.sizes, features.angles),
+        vocabulary.codec.transform(features.descriptors),
+        _patch_means(preview.pixels, features.points),
+        aspect=source.width / source.height,
+        swatch=encode_swatch(preview.pixels, preview.opaque),
+        vocabulary=vocabulary,
+    )
+
+
+def reference_features(preview: Preview, kind: FeatureKind) -> Features:
+    """Return the features that a reference is known by. Large ones are favored: they survive a distant view."""
+    found = extract_features(preview, kind, pixels=_PIXELS)
+    return found.best_first(found.responses * np.sqrt(found.sizes))[:REFERENCE_FEATURES]
+
+
+def index_features(
+    keypoints: Bytes, coefficients: Floats, colors: Bytes, *, aspect: float, swatch: bytes, vocabulary: Vocabulary
+) -> Entry:
+    """Make the entry of (n, 4) packed keypoints, their coefficients and their (n, 3) colors."""
+    words = vocabulary.tree.nearest(coefficients, count=1, beam=_BEAM)[:, 0]
+    rows = np.empty(len(words), _ROW)
+    rows["keypoint"], rows["color"], rows["coefficients"] = keypoints, colors, to_substeps(coefficients)
+    codes = posting_codes(coefficients - vocabulary.tree.centers(words), keypoints)
+    return Entry(words.astype(np.uint32), codes, _HEADER.pack(_VERSION, aspect) + rows.tobytes(), swatch)
+
+
+def read_features(data: bytes) -> StoredFeatures:
+    """Read an entry's `features`."""
+    version, aspect = _HEADER.unpack_from(data)
+    if version != _VERSION:
+        raise StorageError(f"A reference's features have version {version}, from a newer release. Upgrade rehue.")
+    rows = np.frombuffer(data, _ROW, offset=_HEADER.size)
+    keypoints = Keypoints.of(*unpack_keypoints(rows["keypoint"]), from_substeps(rows["coefficients"]), aspect)
+    return StoredFeatures(aspect, keypoints, rows["color"])
+
+
+def _patch_means(pixels: Bytes, points: Floats) -> Bytes:
+    side = 2 * round((PATCH * max(pixels.shape) - 1) / 2) + 1
+    columns, rows = (points * pixels.shape[1::-1]).astype(int).T
+    return np.asarray(cv2.blur(pixels, (side, side))[rows, columns])

@@ -1,0 +1,136 @@
+"""The ratio test and the geometric check of one candidate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehue_server.retrieval.keypoints import Keypoints
+from rehue_shared.arrays import Floats, Integers
+
+RATIO = 0.85  # looser than Lowe's 0.8, as the geometry that follows is strict
+FARTHEST = 20.0  # squared distance of two descriptors, in steps, beyond which they hardly ever show the same point
+SKEW = 0.45  # how far a tilted view may stray from a similarity, as a share of the distance between two keypoints
+TWIST = 0.6  # how far two keypoints may disagree on the change of size and angle, as a complex logarithm
+REACHES = (0.08, 0.04, 0.025, 0.02)  # how far an inlier may lie from its place, in the reference's longer side
+FLATNESS = 3e-4  # pulls the fit toward an affine one: few points cannot then bend the far corners
+STIFFNESS = 1e-4  # pulls it toward the keypoints' own size and angle, which decide where the points lie on a line
+SEEDS = 3  # the fewest pairs that are worth fitting
+NEIGHBORHOOD = 0.15  # an inlier vouches for the reference this far around it
+
+
+@dataclass(frozen=True)
+class Verified:
+    """Where a reference lies in the photo."""
+
+    homography: Floats
+    """3×3, from the reference's places to the photo's."""
+    in_photo: Integers
+    """The inliers among the photo's features, one for each place."""
+    in_reference: Integers
+    """Their partners."""
+    coverage: float
+    """The share of the reference's features that lie near an inlier."""
+
+    @property
+    def inliers(self) -> int:
+        """The number of distinct places that match."""
+        return len(self.in_photo)
+
+
+def verify(photo: Keypoints, reference: Keypoints) -> Verified | None:
+    """Find the largest set of like features that one view of a flat object explains, if there is any."""
+    distances = _squared_distances(photo.coefficients, reference.coefficients)
+    ours, theirs = _largest_agreement(photo, reference, *_ratio_test(distances))
+    if len(ours) < SEEDS:
+        return None
+    # With a placement to go by, the pairs that the ratio test dropped as ambiguous are safe to use.
+    alike = np.divmod(np.flatnonzero(distances < FARTHEST), distances.shape[1])
+    for reach in REACHES:
+        homography = _fit(photo, reference, ours, theirs)
+        ours, theirs = _explained(homography, photo, reference, *alike, reach=reach)
+        if len(ours) < SEEDS:
+            return None
+    ours, theirs = _one_to_one(photo, reference, ours, theirs)
+    gaps = np.abs(reference.places[theirs, None] - reference.places)
+    return Verified(homography, ours, theirs, float((gaps.min(axis=0) < NEIGHBORHOOD).mean()))
+
+
+def project(homography: Floats, places: Floats) -> tuple[Floats, Floats]:
+    """Map complex places, and return them with their depths, which are positive in front of the camera."""
+    (a, b, c), (d, e, f), (g, h, i) = homography.tolist()
+    depths = g * places.real + h * places.imag + i
+    mapped = complex(a, d) * places.real + complex(b, e) * places.imag + complex(c, f)
+    return mapped / np.maximum(depths, 1e-6), depths
+
+
+def _squared_distances(ours: Floats, theirs: Floats) -> Floats:
+    distances = (-2 * ours) @ theirs.T
+    distances += np.einsum("ij,ij->i", ours, ours)[:, None]
+    distances += np.einsum("ij,ij->i", theirs, theirs)
+    return np.asarray(distances)
+
+
+def _ratio_test(distances: Floats) -> tuple[Integers, Integers]:
+    """Pair each feature with its nearest, if that is clearly nearer than the next."""
+    rows, nearest = np.arange(len(distances)), distances.argmin(axis=1)
+    others = distances.copy()
+    others[rows, nearest] = np.inf
+    passed = distances[rows, nearest] < np.minimum(RATIO**2 * others.min(axis=1), FARTHEST)
+    return rows[passed], nearest[passed]
+
+
+def _largest_agreement(
+    photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers
+) -> tuple[Integers, Integers]:
+    """Each pair of keypoints implies a similarity. Keep the pairs that agree with the best supported one."""
+    if len(ours) < SEEDS:
+        return ours, theirs
+    here, there = photo.places[ours], reference.places[theirs]
+    turns = photo.frames[ours] / reference.frames[theirs]
+    seen, expected = here - here[:, None], turns[:, None] * (there - there[:, None])
+    agree = np.abs(seen - expected) < SKEW * np.abs(seen) + 0.01
+    agree &= np.abs(turns - turns[:, None]) < TWIST * np.abs(turns[:, None])
+    # A chance pair agrees with few of the others, so count the agreements among the supporters too.
+    links = (agree & agree.T).astype(np.float32)
+    support = (links @ links) * links
+    shared = support[support.sum(axis=1).argmax()]
+    kept = shared >= 0.4 * shared.max()
+    return ours[kept], theirs[kept]
+
+
+def _fit(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> Floats:
+    """Fit a homography by linear least squares about the pairs' centers, held near the similarity that they imply."""
+    here, there = photo.places[ours], reference.places[theirs]
+    here_center, there_center = here.sum() / len(ours), there.sum() / len(ours)
+    turn = (photo.frames[ours] / reference.frames[theirs]).sum() / len(ours)
+    source, target = there - there_center, (here - here_center) / turn
+    x, y, one = source.real, source.imag, np.ones(len(ours))
+    rows = np.array([x, y, one, 1j * x, 1j * y, 1j * one, -x * target, -y * target])
+    prior = np.diag([STIFFNESS, STIFFNESS, 0, STIFFNESS, STIFFNESS, 0, FLATNESS, FLATNESS])
+    change = np.linalg.solve((rows.conj() @ rows.T).real + prior, (rows.conj() @ (target - source)).real)
+    centered = np.append(change, 0).reshape(3, 3) + np.eye(3)
+    return np.asarray(_similarity(turn, here_center) @ centered @ _similarity(1, -there_center))
+
+
+def _similarity(turn: complex, shift: complex) -> Floats:
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]])
+
+
+def _explained(
+    homography: Floats, photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers, *, reach: float
+) -> tuple[Integers, Integers]:
+    """Keep the pairs whose place, size and angle the homography predicts."""
+    there, frames = reference.places[theirs], reference.frames[theirs]
+    places = project(homography, there)[0]
+    expected = project(homography, there + frames)[0] - places
+    scale = np.abs(expected)
+    near = np.abs(places - photo.places[ours]) < reach * scale / np.abs(frames)
+    kept = near & (np.abs(expected - photo.frames[ours]) < TWIST * scale)
+    return ours[kept], theirs[kept]
+
+
+def _one_to_one(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> tuple[Integers, Integers]:
+    """Count each place once: a keypoint with two orientations is no more evidence than one."""
+    first = np.unique(photo.places[ours], return_index=True)[1]
+    first = first[np.unique(reference.places[theirs[first]], return_index=True)[1]]
+    return ours[first], theirs[first]
