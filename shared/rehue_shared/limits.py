@@ -10,4 +10,7 @@ MAX_VARIANTS = 8
 MAX_NAME_BYTES = 400  # of UTF-8, for references, styles and tokens
 MAX_STYLES = 20  # for each token
 MAX_STYLE_PHOTOS = 30_000  # good and low-quality together
+MIN_STYLE_PHOTOS = 10  # good ones, in color
+MAX_STYLE_BATCHES = 1000  # in one training
+MAX_PENDING_TRAININGS = 4  # for each token: being uploaded, queued or running
 MAX_PAGE = 1000  # references in one page of a listing

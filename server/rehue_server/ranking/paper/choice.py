@@ -1,0 +1,54 @@
+"""Enhance one photo from its signature (the paper's section 3.3)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehue_server.ranking.paper.features import predict_features
+from rehue_server.ranking.paper.formulation import score
+from rehue_server.ranking.paper.model import Model
+from rehue_server.ranking.paper.neighbors import nearest, to_vectors
+from rehue_server.ranking.paper.sampling import sample_changes
+from rehue_server.ranking.paper.steering import levels, paint, steer, within_limits
+from rehue_shared.adjustment.paper import UNIT, PaperAdjustment
+from rehue_shared.adjustment.variants import distinct
+from rehue_shared.arrays import Floats
+from rehue_shared.choices import Method
+from rehue_shared.color import to_floats
+from rehue_shared.signature.paper import PaperSignature
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The n versions of a photo that are ranked. The first is the photo as it is."""
+
+    controls: Floats
+    """(n, 3) brightness, contrast and saturation."""
+    pivot: float
+    painted: Floats
+    """(n, 9, 100, 3): the signature's samples in each version."""
+
+    def adjustment(self, index: int) -> PaperAdjustment:
+        brightness, contrast, saturation = self.controls[index].tolist()
+        return PaperAdjustment(brightness=brightness, contrast=contrast, saturation=saturation, pivot=self.pivot)
+
+
+def propose(signature: PaperSignature, model: Model, method: Method) -> Candidates:
+    """Steer the photo toward the good photos that are most like it."""
+    colors = to_floats(signature.samples)
+    pivot = round(float(colors.mean()) * UNIT) / UNIT
+    neighbors = nearest(to_vectors(signature.descriptors[None]), model.vectors)[0]
+    changes = sample_changes(levels(colors[None])[0], model.levels[neighbors], model.scores(method)[neighbors])
+    controls = np.vstack([np.ones(3), steer(colors, changes * 0.96, pivot)])
+    painted = paint(colors, controls, pivot)
+    allowed = within_limits(painted)
+    return Candidates(controls[allowed], pivot, painted[allowed])
+
+
+def choose_adjustments(signature: PaperSignature, model: Model, method: Method, variants: int) -> list[PaperAdjustment]:
+    """Return the adjustment that scores highest, then up to `variants` − 1 runners-up that differ visibly."""
+    candidates = propose(signature, model, method)
+    scores = score(predict_features(signature, candidates.painted), model.weights(method))
+    ranking = np.argsort(-scores, kind="stable")  # of equals, the untouched photo comes first
+    kept = distinct(candidates.painted[ranking].reshape(len(ranking), -1, 3), variants)
+    return [candidates.adjustment(ranking[index]) for index in kept]

@@ -1,0 +1,109 @@
+"""What the service does for `enhance` and for styles."""
+
+import re
+import time
+import zlib
+from functools import lru_cache
+
+from rehue_server.store import Store
+from rehue_server.styles.file import Style, default_style
+from rehue_server.styles.ledger import IDLE_SECONDS, Job, Receipt
+from rehue_server.styles.process import train_apart
+from rehue_server.styles.shelf import Shelf
+from rehue_server.styles.worker import Train, Worker
+from rehue_shared.errors import StorageError, TooLargeError, UsageError
+from rehue_shared.limits import MAX_BATCH_BYTES, MAX_STYLE_BATCHES
+from rehue_shared.names import check_name
+from rehue_shared.signature.core import Core
+from rehue_shared.wire.batch import Batch
+from rehue_shared.wire.documents import StyleInfo, Training
+from rehue_shared.wire.enhance import EnhanceReply, EnhanceRequest
+
+_LOADED_STYLES = 16  # kept in memory, at up to 3 KB a photo each; more spares busy servers a reload
+
+
+class Styles:
+    """Safe to call from many threads, and from many processes on one store. An owner sees only their own styles."""
+
+    def __init__(self, store: Store, *, train: Train = train_apart) -> None:
+        self._documents = store.documents
+        self._worker = Worker(train)
+        self._load = lru_cache(_LOADED_STYLES)(self._read_style)  # what a job has trained never changes
+
+    def enhance(self, owner: str, body: bytes) -> bytes:
+        """Answer an enhance request."""
+        request = EnhanceRequest.from_bytes(body)
+        style = self._find(owner, check_name(request.style, what="style")) if request.style else None
+        if isinstance(request.signature, Core):
+            from rehue_server.ranking import auto
+
+            found = auto.choose_adjustments(request.signature, style.taste if style else None, request.variants)
+            return EnhanceReply(request.method, tuple(found)).to_bytes()
+        from rehue_server.ranking.paper.choice import choose_adjustments
+
+        model = (style or default_style()).model
+        chosen = choose_adjustments(request.signature, model, request.method, request.variants)
+        return EnhanceReply(request.method, tuple(chosen)).to_bytes()
+
+    def upload(self, owner: str, style: str, job: str, batch: int, body: bytes) -> None:
+        """Store a batch of signatures. Batches are numbered from 0, and may come in any order or twice."""
+        style = check_name(style, what="style")
+        if not re.fullmatch(r"[\w-]{1,64}", job, re.ASCII):
+            raise UsageError("A training's name is 1 to 64 letters, digits, '-' and '_'. A random UUID will do.")
+        if not 0 <= batch < MAX_STYLE_BATCHES:
+            raise UsageError(f"Batches are numbered from 0 to {MAX_STYLE_BATCHES - 1}. Put more photos in each.")
+        if len(body) > MAX_BATCH_BYTES:
+            raise TooLargeError(f"A batch has at most {MAX_BATCH_BYTES:,} bytes. Put fewer photos in each.")
+        photos = Batch.from_bytes(body)
+        receipt = Receipt(len(photos.good), len(photos.low), zlib.crc32(body))
+        shelf = Shelf.of(self._documents, owner)
+        record = shelf.change(lambda ledger: ledger.receive(style, job, batch, receipt, time.time()))
+        if record.state == "uploading":
+            shelf.put_batch(record, batch, body)
+        if len(record.batches) == 1:  # a new job may have pushed an abandoned one out
+            shelf.sweep()
+
+    def start(self, owner: str, style: str, job: str) -> Training:
+        """Queue a training, unless it has been queued before."""
+        shelf, style = Shelf.of(self._documents, owner), check_name(style, what="style")
+        return self._follow(shelf, job, shelf.change(lambda ledger: ledger.start(style, job, time.time())))
+
+    def training(self, owner: str, style: str, job: str) -> Training:
+        """Tell how a training stands. If it has lost its worker, this one takes over."""
+        shelf, style = Shelf.of(self._documents, owner), check_name(style, what="style")
+        record = shelf.read().job(style, job)
+        if record.state == "queued" and time.time() - record.touched > IDLE_SECONDS / 2:
+            record = shelf.change(lambda ledger: ledger.keep_waiting(style, job, time.time()))
+        return self._follow(shelf, job, record)
+
+    def remove(self, owner: str, name: str) -> None:
+        """Delete a style, and stop its trainings."""
+        shelf, name = Shelf.of(self._documents, owner), check_name(name, what="style")
+        shelf.change(lambda ledger: ledger.remove(name))
+        shelf.sweep()
+
+    def list(self, owner: str) -> list[StyleInfo]:
+        """List the styles that are ready, by name."""
+        styles = Shelf.of(self._documents, owner).read().styles
+        return [StyleInfo(name=name, photos=styles[name].photos) for name in sorted(styles)]
+
+    def close(self) -> None:
+        """Stop training. An unfinished job waits for the next worker that is asked about it."""
+        self._worker.close()
+
+    def _follow(self, shelf: Shelf, name: str, job: Job) -> Training:
+        if job.state == "uploading":
+            return Training(state="queued", progress=0, message="The training has not been started.")
+        if job.needs_worker(time.time()):
+            self._worker.offer(shelf, name)
+        return Training(state=job.state, progress=job.progress, message=job.message)
+
+    def _find(self, owner: str, name: str) -> Style:
+        shelf = Shelf.of(self._documents, owner)
+        try:
+            return self._load(shelf.key, shelf.read().style(name).id)
+        except StorageError:  # it may have been retrained or removed between the two reads
+            return self._load(shelf.key, shelf.read().style(name).id)
+
+    def _read_style(self, key: str, job_id: str) -> Style:
+        return Style(Shelf(self._documents, key).style(job_id))

@@ -1,0 +1,86 @@
+"""Where an owner's ledger, batches and trained styles lie in the store."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+from pydantic import ValidationError
+
+from rehue_server.store.contract import Documents
+from rehue_server.styles.ledger import Job, Ledger
+from rehue_shared.errors import StorageError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """One owner's documents. Their keys start with `key`, and no user's text is part of them."""
+
+    documents: Documents
+    key: str
+
+    @classmethod
+    def of(cls, documents: Documents, owner: str) -> Self:
+        return cls(documents, hashlib.sha256(owner.encode()).hexdigest()[:32])
+
+    def read(self) -> Ledger:
+        stored = self.documents.get("ledger", self.key)
+        return _parse(stored.value if stored else None)
+
+    def change(self, step: Callable[[Ledger], T]) -> T:
+        """Apply `step` to the ledger atomically, and return its result. If it raises, nothing changes."""
+        results = []
+
+        def rewrite(value: bytes | None) -> bytes:
+            ledger = _parse(value)
+            ledger.forget_old(time.time())
+            results.append(step(ledger))
+            return ledger.model_dump_json().encode()
+
+        self.documents.update("ledger", self.key, rewrite)
+        return results[-1]
+
+    def put_batch(self, job: Job, number: int, body: bytes) -> None:
+        self.documents.put("batch", f"{self.key}/{job.id}/{number}", body)
+
+    def batch(self, job: Job, number: int) -> bytes:
+        return self._value("batch", f"{self.key}/{job.id}/{number}")
+
+    def put_style(self, job: Job, data: bytes) -> None:
+        self.documents.put("style", f"{self.key}/{job.id}", data)
+
+    def style(self, job_id: str) -> bytes:
+        return self._value("style", f"{self.key}/{job_id}")
+
+    def sweep(self) -> None:
+        """Delete the batches and styles that the ledger no longer names."""
+        # A document is written only after the ledger names its job. So listing first never condemns a new one.
+        found = {kind: self.documents.keys(kind, f"{self.key}/") for kind in ("batch", "style")}
+        ledger = self.change(lambda ledger: ledger)
+        pending = {job.id for job in ledger.jobs.values() if job.pending}
+        wanted = {"batch": pending, "style": pending | {style.id for style in ledger.styles.values()}}
+        for kind, keys in found.items():
+            for key in keys:
+                if key.split("/")[1] not in wanted[kind]:
+                    self.documents.delete(kind, key)
+
+    def sweep_all(self) -> None:
+        """Sweep this shelf and every other that holds batches, as their owners may never come back."""
+        for key in {self.key, *(key.split("/")[0] for key in self.documents.keys("batch"))}:
+            Shelf(self.documents, key).sweep()
+
+    def _value(self, kind: str, key: str) -> bytes:
+        stored = self.documents.get(kind, key)
+        if stored is None:
+            raise StorageError(f"A {kind} is missing from the store. Train the style again.")
+        return stored.value
+
+
+def _parse(value: bytes | None) -> Ledger:
+    try:
+        return Ledger.model_validate_json(value) if value else Ledger()
+    except ValidationError as error:
+        raise StorageError("The list of styles is damaged, or from a newer release. Update rehue.") from error

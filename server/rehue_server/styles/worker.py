@@ -1,0 +1,84 @@
+"""Take queued trainings, one at a time, and see each through to its publication."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Lock
+
+from rehue_server.styles.ledger import Job, Ledger
+from rehue_server.styles.shelf import Shelf
+from rehue_shared.errors import StorageError
+
+Train = Callable[[Iterable[bytes], Callable[[float], None]], bytes]
+"""Turns batches into a style's file. It reports its progress about twice a second, and stops if that raises."""
+
+_log = logging.getLogger(__name__)
+
+
+class _StoppedError(Exception):
+    """This worker is closing, or the job is no longer its own."""
+
+
+class Worker:
+    """Every server process has one. They agree through the ledger on who trains what."""
+
+    def __init__(self, train: Train) -> None:
+        self._train = train
+        self._thread = ThreadPoolExecutor(1, "style-training")
+        self._offered: set[tuple[str, str]] = set()
+        self._lock = Lock()
+        self._closing = Event()
+
+    def offer(self, shelf: Shelf, name: str) -> None:
+        """Train a job when its turn comes, unless another worker has taken it by then."""
+        with self._lock:
+            if (shelf.key, name) not in self._offered and not self._closing.is_set():
+                self._offered.add((shelf.key, name))
+                self._thread.submit(self._take, shelf, name)
+
+    def close(self) -> None:
+        """Stop, and put the running job back in the queue."""
+        with self._lock:
+            self._closing.set()
+        self._thread.shutdown(cancel_futures=True)
+
+    def _take(self, shelf: Shelf, name: str) -> None:
+        try:
+            if claim := shelf.change(lambda ledger: ledger.claim(name, time.time())):
+                self._attempt(shelf, claim)
+            shelf.sweep_all()
+        except Exception:
+            _log.exception("The store failed during the training of a style")
+        finally:
+            with self._lock:
+                self._offered.discard((shelf.key, name))
+
+    def _attempt(self, shelf: Shelf, claim: Job) -> None:
+        def settle(step: Callable[[Ledger, Job], None]) -> bool:
+            """Renew the lease and take a step, if the job is still this attempt's."""
+
+            def if_held(ledger: Ledger) -> bool:
+                if job := ledger.held(claim):
+                    job.touched = time.time()
+                    step(ledger, job)
+                return job is not None
+
+            return shelf.change(if_held)
+
+        def report(progress: float) -> None:
+            if self._closing.is_set() or not settle(lambda _, job: job.advance(progress)):
+                raise _StoppedError
+
+        try:
+            batches = (shelf.batch(claim, number) for number in sorted(claim.batches))
+            shelf.put_style(claim, self._train(batches, report))
+            settle(Ledger.publish)
+        except StorageError as error:
+            message = str(error)
+            settle(lambda _, job: job.fail(message))
+        except _StoppedError:
+            settle(lambda _, job: job.requeue())
+        except Exception:
+            _log.exception("The training of a style broke off")
+            settle(lambda _, job: job.requeue())

@@ -1,0 +1,68 @@
+"""The enhancement paper's three controls. It names no operators, so docs/ranking.md says why these."""
+
+import struct
+from typing import Annotated, Literal, Self
+
+import cv2
+import numpy as np
+from pydantic import Field, ValidationError
+
+from rehue_shared.arrays import Floats
+from rehue_shared.color import LUMA_WEIGHTS
+from rehue_shared.correction import Correction, Painter
+from rehue_shared.errors import MessageError
+
+MAX_FACTOR = 4.0
+UNIT = 1000  # on the wire, controls are thousandths
+Factor = Annotated[float, Field(ge=1 / MAX_FACTOR, le=MAX_FACTOR)]
+CONTROLS = struct.Struct("<4H")
+
+
+class PaperAdjustment(Correction):
+    """Contrast about `pivot`, then brightness, then saturation. A factor of 1 changes nothing."""
+
+    kind: Literal["paper"] = "paper"
+    brightness: Factor = 1.0
+    contrast: Factor = 1.0
+    saturation: Factor = 1.0
+    pivot: Annotated[float, Field(ge=0, le=1)] = 0.5
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether the photo stays as it is."""
+        return self.brightness == self.contrast == self.saturation == 1
+
+    def painter(self, width: int, height: int) -> Painter:
+        """Prepare to paint an image of any size."""
+        matrix = saturation_matrix(self.saturation)
+        return Painter(
+            paint=lambda strip, _row: cv2.transform(strip, matrix, strip),
+            curves=lambda colors: tone(colors, self.brightness, self.contrast, self.pivot),
+        )
+
+    def to_bytes(self) -> bytes:
+        """Return the controls as they travel in a reply."""
+        controls = (self.brightness, self.contrast, self.saturation, self.pivot)
+        return CONTROLS.pack(*(round(control * UNIT) for control in controls))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Read what `to_bytes` wrote, or raise `MessageError`."""
+        try:
+            brightness, contrast, saturation, pivot = (code / UNIT for code in CONTROLS.unpack(data))
+            return cls(brightness=brightness, contrast=contrast, saturation=saturation, pivot=pivot)
+        except (struct.error, ValidationError) as error:
+            raise MessageError("The adjustment is cut or out of range.") from error
+
+
+def tone(values: Floats, brightness: Floats | float, contrast: Floats | float, pivot: float) -> Floats:
+    """Stretch `values` about `pivot`, then bend them by a curve that keeps 0 and 1 and has slope `brightness` at 0."""
+    values = (values - pivot) * contrast + pivot
+    inside = values.clip(0, 1)  # the curve has a pole outside, where wide-gamut values lie
+    return values - inside + brightness * inside / (1 + (brightness - 1) * inside)
+
+
+def saturation_matrix(saturation: Floats | float) -> Floats:
+    """Return (..., 3, 3) matrices that scale a color's distance from the gray of the same luma."""
+    factor = np.asarray(saturation, np.float32)[..., None, None]
+    return np.asarray(factor * np.eye(3) + (1 - factor) * LUMA_WEIGHTS, np.float32)
