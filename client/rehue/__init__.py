@@ -9,7 +9,8 @@ The names below are the public API. They load on first use, so that the CLI star
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rehue_shared import __version__, errors
+from rehue import errors
+from rehue_shared import __version__
 from rehue_shared.errors import RehueError
 
 if TYPE_CHECKING:

@@ -50,14 +50,14 @@ class Client:
         self._codec: Codec | None = None
 
     @classmethod
-    def for_reference(cls, reference: ImageInput) -> Self:
+    def for_reference(cls, reference: ImageInput, *, name: str | None = None) -> Self:
         """Return a client whose library is this one image, held in memory."""
         client = cls()
         client.server = client._data = None
         try:
             source, path = open_photo(reference)
             image = source.data or encode_pixels(source.preview(ONE_OFF_SIDE).pixels, "png")
-            client.references.add(path.name if path else "reference", image)
+            client.references.add(name or (path.name if path else "reference"), image)
         except RehueError as error:
             client.close()
             raise type(error)(f"The reference cannot be used. {error}") from error

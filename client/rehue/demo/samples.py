@@ -5,10 +5,10 @@ from importlib.resources import files
 from typing import Literal
 
 import numpy as np
-from rehue_shared.images import encode_pixels, open_image
 
 from rehue.demo.phone import shoot_dull, shoot_print
 from rehue_shared.errors import require_extra
+from rehue_shared.images import encode_pixels, open_image
 
 PHONE_QUALITY = 92  # about what phones save
 
@@ -51,4 +51,5 @@ SAMPLES = (
     Sample("cat", "restore", "chelsea.png", seed=3),
     Sample("dark-coffee", "enhance", "coffee.png", stops=-2.2),
     Sample("hazy-astronaut", "enhance", "astronaut.png", stops=-0.5, haze=0.14),
+    Sample("dim-cat", "enhance", "chelsea.png", stops=-1.3, haze=0.04),
 )
