@@ -15,7 +15,7 @@ from rehue.recipe import Origin, Recipe
 from rehue.references import References
 from rehue.result import Result, open_photo, status_of
 from rehue.traffic import Traffic
-from rehue_shared.choices import Metadata, Method, Model, Space
+from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
 from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
 from rehue_shared.images import ImageInput, Preview, Source, encode_pixels
@@ -90,6 +90,7 @@ class Client:
         rectify: bool = False,
         margin: float = DEFAULT_MARGIN,
         colorize: bool = False,
+        unmatched: Unmatched | str = Unmatched.SKIP,
         strength: float = 1.0,
     ) -> Result:
         """Undo the light and the camera in a photo of a known object: a path, bytes, an RGB array or a Pillow image.
@@ -100,6 +101,7 @@ class Client:
         from rehue.matching import PREVIEW_SIDE
 
         model, space, strength = choose(Model, model), choose(Space, space), check_strength(strength)
+        unmatched = choose(Unmatched, unmatched)
         check_range("margin", margin, 0, MAX_MARGIN)
         blank = _begin(photo, metadata=Metadata.NO_LOCATION)
         preview = blank.source.preview(PREVIEW_SIDE)
@@ -109,7 +111,7 @@ class Client:
             with self.for_reference(reference) as one_off:
                 search = one_off._search(preview, model, blank.traffic)
         if not search.matches:
-            return replace(blank, status="no_match", message=search.reason)
+            return self._instead(replace(blank, status="no_match", message=search.reason), unmatched, strength)
 
         fitted = fit_restoration(
             preview, search.matches, model=model, space=space, colorize=colorize, rectify=rectify, margin=margin
@@ -178,6 +180,17 @@ class Client:
                 remote = self.server
                 self._opened = RemoteConnection(remote, self._token) if remote else EmbeddedConnection(self._data)
             return self._opened
+
+    def _instead(self, missed: Result, unmatched: Unmatched, strength: float) -> Result:
+        """Copy or enhance a photo that matched nothing. It is published with the rest, so it loses its location too."""
+        if unmatched == Unmatched.SKIP:
+            return missed
+        if unmatched == Unmatched.COPY:
+            return replace(missed, status="unchanged", message=f"{missed.message} Copied.")
+        enhanced = self.enhance(missed.source, strength=strength)
+        traffic = missed.traffic + replace(enhanced.traffic, photos=0, photo_bytes=0)
+        message = f"{missed.message} {enhanced.message}"
+        return replace(missed, status=enhanced.status, message=message, recipe=enhanced.recipe, traffic=traffic)
 
     def _search(self, preview: Preview, model: Model, traffic: Traffic) -> "Search":
         from rehue.matching import find_objects

@@ -19,6 +19,14 @@ class Space(StrEnum):
     LAB = "lab"
 
 
+class Unmatched(StrEnum):
+    """What `restore` does with a photo of no known object."""
+
+    SKIP = "skip"
+    COPY = "copy"
+    ENHANCE = "enhance"
+
+
 class Method(StrEnum):
     """How `enhance` finds its adjustment."""
 

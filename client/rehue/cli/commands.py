@@ -7,7 +7,7 @@ import typer
 
 from rehue.cli import photos, refs, styles
 from rehue.cli.parameters import Data, Server, connect
-from rehue.ui import DEFAULT_PORT
+from rehue.ui import DEFAULT_PORT, serve
 from rehue_shared import __version__
 from rehue_shared.errors import require_extra
 
@@ -51,8 +51,5 @@ def ui(
     data: Data = None,
 ) -> None:
     """Serve the page, and one call a photo for scripts."""
-    require_extra("ui", "fastapi", "uvicorn", "segno")
-    from rehue.ui import serve
-
     with connect(server, data) as client:
         serve(client, host=host, port=port)

@@ -1,30 +1,16 @@
 """`rehue restore`, `rehue enhance` and `rehue apply`."""
 
-from dataclasses import replace
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from rehue.batch.options import BatchOptions
 from rehue.cli.parameters import Data, Paths, Server, connect, with_batch_options
 from rehue.options import DEFAULT_MARGIN, MAX_MARGIN, check_range
-from rehue_shared.choices import Method, Model, Space
+from rehue_shared.choices import Method, Model, Space, Unmatched
 from rehue_shared.limits import MAX_VARIANTS
-
-if TYPE_CHECKING:
-    from rehue.client import Client
-    from rehue.result import Result
-
-
-class Unmatched(StrEnum):
-    """What `restore` does with a photo of no known object."""
-
-    SKIP = "skip"
-    COPY = "copy"
-    ENHANCE = "enhance"
 
 
 @with_batch_options
@@ -51,11 +37,15 @@ def restore(
     check_range("margin", margin, 0, MAX_MARGIN)
     batch = Batch(paths, options, has_references=True, also_read=[reference] if reference else [])
     with Client.for_reference(reference) if reference else connect(server, data) as client:
-
-        def job(photo: Path) -> "Result":
-            result = client.restore(photo, model=model, space=space, rectify=rectify, margin=margin, colorize=colorize)
-            return _instead(result, unmatched, client) if result.status == "no_match" else result
-
+        job = partial(
+            client.restore,
+            model=model,
+            space=space,
+            rectify=rectify,
+            margin=margin,
+            colorize=colorize,
+            unmatched=unmatched,
+        )
         run_and_report(batch, job, "Restoring")
 
 
@@ -94,15 +84,3 @@ def apply(
 
     job = partial(rehue.apply, rehue.Recipe.load(recipe))
     run_and_report(Batch(paths, options, also_read=[recipe]), job, "Applying")
-
-
-def _instead(missed: "Result", unmatched: Unmatched, client: "Client") -> "Result":
-    """Copy or enhance a photo that matched nothing. It is published with the rest, so it keeps their metadata rule."""
-    if unmatched == Unmatched.SKIP:
-        return missed
-    if unmatched == Unmatched.COPY:
-        return replace(missed, status="unchanged", message=f"{missed.message} Copied.")
-    enhanced = client.enhance(missed.source)
-    traffic = missed.traffic + replace(enhanced.traffic, photos=0, photo_bytes=0)
-    message = f"{missed.message} {enhanced.message}"
-    return replace(missed, status=enhanced.status, message=message, recipe=enhanced.recipe, traffic=traffic)
