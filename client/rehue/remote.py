@@ -3,10 +3,10 @@
 import copy
 import random
 import re
-import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from time import sleep
 from typing import NamedTuple, Self, TypeVar
 from urllib.parse import urlencode
 
@@ -25,6 +25,7 @@ FIRST_PAUSE = 0.05  # seconds before the second attempt, unless the server names
 LONGEST_PAUSE = 15.0  # a server that asks for more patience than this is reported instead
 
 BINARY = "application/octet-stream"
+HOST_PATTERN = re.compile(rb"[\w.:-]+")
 TOKEN_PATTERN = re.compile(r"[A-Za-z0-9._~+/-]+=*")  # RFC 6750
 
 D = TypeVar("D", bound=Document)
@@ -154,7 +155,7 @@ class RemoteService:
                 pause = max(pause, float(asked)) if asked.isdecimal() else pause
                 if last or pause > LONGEST_PAUSE:
                     break
-            time.sleep(pause * random.uniform(1, 1.25))  # clients that were refused together come back apart
+            sleep(pause * random.uniform(1, 1.25))  # clients that were refused together come back apart
         return reply
 
     def _exchange(self, request: httpx.Request) -> _Reply:
@@ -199,7 +200,11 @@ def _parse_address(url: str) -> httpx.URL:
     try:
         address = httpx.URL(url.strip())
         address.raw_host.decode().encode("idna")  # as the resolver will, which refuses empty and overlong labels
-        usable = address.scheme in ("http", "https") and address.host and 0 < (address.port or 80) < 2**16
+        usable = (
+            address.scheme in ("http", "https")
+            and HOST_PATTERN.fullmatch(address.raw_host)
+            and 0 < (address.port or 80) < 2**16
+        )
     except (httpx.InvalidURL, UnicodeError):
         usable = False
     if not usable or address.userinfo or "?" in url or "#" in url:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
-from rehue_server.store.contract import Store
+from rehue_server.store import Store
 from rehue_shared.wire.documents import AddedReference, ReferencePage, StyleInfo, Training
 
 if TYPE_CHECKING:

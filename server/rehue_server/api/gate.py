@@ -1,0 +1,45 @@
+"""Decides who is calling, before any route runs and before any body is read."""
+
+from fastapi import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from rehue_server.api.worker import token_of, worker_of
+from rehue_server.tokens import ANYONE
+from rehue_shared.errors import ForbiddenError, UnauthorizedError
+from rehue_shared.web import check_caller
+
+PUBLIC_PATHS = ("/healthz", "/openapi.json")
+
+
+class Gate:
+    """Middleware. Every path that is not public needs a token, so a new route is closed by default."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await _admit(Request(scope))
+        await self._app(scope, receive, send)
+
+
+async def _admit(request: Request) -> None:
+    worker = worker_of(request)
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    token = await worker.checks.run(worker.tokens.identify, secret.strip() if scheme.lower() == "bearer" else "")
+    if token is ANYONE and not worker.on_loopback:
+        token = None  # a store that has lost its tokens must not open the server to the network
+    check_caller(request, any_host=token is not ANYONE)
+    if token is not None:
+        request.scope["state"]["token"] = token
+    elif request.scope["path"] not in PUBLIC_PATHS:
+        fault = "The token is unknown or revoked" if secret else "This server needs a token"
+        raise UnauthorizedError(
+            f"{fault}. Its operator makes one with `rehue-server token add`; set REHUE_TOKEN to it."
+        )
+
+
+async def require_admin(request: Request) -> None:
+    """Refuse an ordinary token. A dependency of the library's routes."""
+    if not token_of(request).admin:
+        raise ForbiddenError("The library needs an admin token, made with `rehue-server token add NAME --admin`.")

@@ -1,0 +1,66 @@
+"""Limits on the part of a request that comes before the app sees it. uvicorn's fast parser has none."""
+
+import asyncio
+from http import HTTPStatus
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from rehue_shared.errors import MessageError, TooLargeError
+from rehue_shared.wire.problem import PROBLEM_JSON, Problem
+
+MAX_HEAD_BYTES = 32 * 2**10  # the request line and the headers
+HEAD_SECONDS = 30  # to send them, from the connection's start or its last answer; also ends an idle connection
+
+
+class BoundedProtocol(HttpToolsProtocol):
+    """Closes a connection whose next request's head is too long or too late."""
+
+    _deadline: asyncio.TimerHandle
+    _head_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._await_head()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._deadline.cancel()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        # What was read stays counted until it proves to be body, so endless trailers are stopped as well.
+        self._head_bytes += len(data)
+        super().data_received(data)
+        if self._head_bytes > MAX_HEAD_BYTES:
+            self._refuse(431, TooLargeError.slug, f"The request's head is over {MAX_HEAD_BYTES:,} bytes.")
+
+    def on_headers_complete(self) -> None:
+        self._deadline.cancel()
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        self._deadline.cancel()
+        if not self.pipeline:
+            self._await_head()  # also bounds how long the rest of a refused body is read and dropped
+        super().on_response_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(400, MessageError.slug, "This is not a valid HTTP request.")
+
+    def _await_head(self) -> None:
+        self._deadline = self.loop.call_later(HEAD_SECONDS, self.transport.close)
+
+    def _refuse(self, status: int, slug: str, detail: str) -> None:
+        if self.transport.is_closing():
+            return
+        body = Problem.of(status, slug, detail).model_dump_json()
+        head = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: {PROBLEM_JSON}\r\n"
+        self.transport.write(f"{head}content-length: {len(body)}\r\nconnection: close\r\n\r\n{body}".encode())
+        self.transport.close()

@@ -1,0 +1,55 @@
+"""The caller's own styles, and the jobs that train them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from rehue_server.api.routes.description import binary_request
+from rehue_server.api.worker import chore, token_of, worker_of
+from rehue_server.service import LocalService
+from rehue_shared.limits import MAX_BATCH_BYTES
+from rehue_shared.web import read_body
+from rehue_shared.wire.documents import StyleList, Training
+
+router = APIRouter(prefix="/v1/styles", tags=["styles"])
+
+Name = Annotated[str, Query(description="The style's name.", examples=["warm"])]
+Job = Annotated[str, Query(description="Names one training. The client makes it up.", examples=["0123456789abcdef"])]
+
+
+@router.get("")
+async def list_styles(request: Request) -> StyleList:
+    """List the styles that are ready for use."""
+    return StyleList(styles=await chore(request, LocalService.list_styles))
+
+
+@router.delete("", status_code=204, response_class=Response)
+async def remove_style(request: Request, name: Name) -> None:
+    """Delete a style."""
+    await chore(request, lambda service: service.remove_style(name))
+
+
+@router.put(
+    "/batches",
+    status_code=204,
+    response_class=Response,
+    openapi_extra=binary_request("A batch of signatures", MAX_BATCH_BYTES),
+)
+async def upload_signatures(request: Request, name: Name, job: Job, batch: Annotated[int, Query(ge=0)]) -> None:
+    """Store one numbered batch for a training. Safe to repeat."""
+    worker, owner = worker_of(request), token_of(request).owner
+    with worker.uploads.place(owner):
+        body = await read_body(request, MAX_BATCH_BYTES)
+        await worker.uploads.run(worker.service.for_owner(owner).upload_signatures, name, job, batch, body)
+
+
+@router.put("/jobs")
+async def start_training(request: Request, name: Name, job: Job) -> Training:
+    """Queue the training on the batches uploaded. Safe to repeat."""
+    return await chore(request, lambda service: service.start_training(name, job))
+
+
+@router.get("/jobs")
+async def training(request: Request, name: Name, job: Job) -> Training:
+    """Tell how a training stands."""
+    return await chore(request, lambda service: service.training(name, job))

@@ -1,0 +1,62 @@
+"""What one server process holds between start-up and shutdown."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from fastapi import Request
+
+from rehue_server.api.lanes import Lane
+from rehue_server.api.metrics import Metrics
+from rehue_server.service import LocalService
+from rehue_server.settings import Settings
+from rehue_server.tokens import Token, Tokens
+from rehue_shared.addresses import is_loopback
+
+LOCAL_THREADS = 2  # one can run Python while the other is inside NumPy or SQLite; more only fight over the GIL
+CLUSTER_THREADS = 8  # these mostly wait for the cluster
+
+T = TypeVar("T")
+
+
+class Worker:
+    """The service, and the threads that call it."""
+
+    def __init__(self, settings: Settings) -> None:
+        store = settings.open_store()
+        threads = CLUSTER_THREADS if settings.opensearch else LOCAL_THREADS
+        depth = settings.queue_depth
+        self.service = LocalService(store)
+        self.tokens = Tokens(store.documents)
+        self.metrics = Metrics()
+        self.on_loopback = is_loopback(settings.host)
+        self.checks = Lane("checks", threads=threads, depth=depth)
+        self.queries = Lane("queries", threads=threads, depth=depth)
+        self.chores = Lane("requests", threads=threads, depth=depth)
+        # Decoding and SIFT release the GIL, so uploads can use all of this worker's cores.
+        self.uploads = Lane("uploads", threads=settings.cores_each, depth=depth)
+        # An upload that waits leaves its image in the socket, not in memory.
+        self.images_in_memory = asyncio.Semaphore(settings.cores_each + 2)
+
+    def close(self) -> None:
+        """Let running work finish, then close the store."""
+        for lane in (self.checks, self.queries, self.chores, self.uploads):
+            lane.close()
+        self.service.close()
+
+
+def worker_of(request: Request) -> Worker:
+    """Return the worker that the app's lifespan made."""
+    return cast(Worker, request.scope["state"]["worker"])
+
+
+def token_of(request: Request) -> Token:
+    """Return the token that the gate accepted."""
+    return cast(Token, request.scope["state"]["token"])
+
+
+async def chore(request: Request, work: Callable[[LocalService], T]) -> T:
+    """Call the service as the request's owner, in the lane of all that is neither a query nor an upload."""
+    worker, owner = worker_of(request), token_of(request).owner
+    with worker.chores.place(owner):
+        return await worker.chores.run(work, worker.service.for_owner(owner))

@@ -1,0 +1,146 @@
+import json
+import select
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPResponse
+
+import pytest
+
+from rehue.remote import RemoteService
+from rehue_server.api import protocol
+from rehue_server.service import LocalService
+from rehue_shared import web
+from rehue_shared.errors import ImageError
+from rehue_shared.limits import MAX_BATCH_BYTES, MAX_QUERY_BYTES, MAX_REFERENCE_BYTES
+from support.bodies import match_body
+
+MATCH = b"POST /v1/match HTTP/1.1\r\nHost: localhost\r\n"
+
+
+@contextmanager
+def sent(served, data):
+    with socket.create_connection(("127.0.0.1", served.port), timeout=30) as connection:
+        connection.sendall(data)
+        yield connection
+
+
+def answer(connection):
+    with HTTPResponse(connection) as response:
+        response.begin()
+        return response.status, json.loads(response.read())["type"].removeprefix("urn:rehue:")
+
+
+@pytest.mark.parametrize(
+    ("line", "limit"),
+    [
+        ("POST /v1/match", MAX_QUERY_BYTES),
+        ("POST /v1/enhance", MAX_QUERY_BYTES),
+        ("PUT /v1/references?name=a.jpg", MAX_REFERENCE_BYTES),
+        ("PUT /v1/styles/batches?name=a&job=b&batch=0", MAX_BATCH_BYTES),
+    ],
+)
+def test_a_declared_excess_is_refused_before_any_body_is_sent(shared, line, limit):
+    with sent(shared, f"{line} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {limit + 1}\r\n\r\n".encode()) as raw:
+        assert answer(raw) == (413, "too-large")
+
+
+def test_a_body_at_the_limit_is_read(shared):
+    assert shared.http.post("/v1/match", content=bytes(MAX_QUERY_BYTES)).status_code == 400
+
+
+def test_a_chunked_body_is_refused_before_it_ends(shared):
+    chunks = (b"400\r\n" + bytes(1024) + b"\r\n") * (MAX_QUERY_BYTES // 1024 + 1)
+    with sent(shared, MATCH + b"Transfer-Encoding: chunked\r\n\r\n" + chunks) as raw:
+        assert answer(raw) == (413, "too-large")
+
+
+def test_a_stalled_body_is_given_up(shared, monkeypatch):
+    monkeypatch.setattr(web, "BODY_SECONDS", 0.05)
+    with sent(shared, MATCH + b"Content-Length: 100\r\n\r\nsome") as raw:
+        assert answer(raw) == (408, "too-slow")
+
+
+def test_a_trickle_does_not_keep_a_body_alive(shared, monkeypatch):
+    monkeypatch.setattr(web, "BODY_SECONDS", 0.2)
+    with sent(shared, MATCH + b"Content-Length: 1000\r\n\r\n") as raw:
+        for _ in range(1000):
+            if select.select([raw], [], [], 0.02)[0]:
+                break
+            raw.sendall(b"x")
+        assert answer(raw) == (408, "too-slow")
+
+
+@pytest.mark.parametrize("start", [b"", MATCH], ids=["silent", "half a head"])
+def test_a_stalled_head_loses_its_connection(shared, monkeypatch, start):
+    monkeypatch.setattr(protocol, "HEAD_SECONDS", 0.05)
+    with sent(shared, start) as raw:
+        assert raw.recv(1) == b""
+
+
+@pytest.mark.parametrize("start", [MATCH, MATCH + b"Transfer-Encoding: chunked\r\n\r\n0\r\n"], ids=["head", "trailer"])
+def test_endless_headers_are_refused(shared, start):
+    with sent(shared, start + b"Long: " + b"x" * protocol.MAX_HEAD_BYTES) as raw:
+        assert answer(raw) == (431, "too-large")
+
+
+def test_what_is_not_http_gets_problem_details(shared):
+    with sent(shared, b"\x16\x03\x01 hello\r\n\r\n") as raw:
+        assert answer(raw) == (400, "bad-message")
+
+
+@pytest.fixture
+def jam(monkeypatch):
+    """Make a method of the service block until the test ends or sets the event."""
+    release = threading.Event()
+
+    def block(*_, **__):
+        release.wait(60)
+        raise ImageError("Released.")
+
+    def start(method):
+        monkeypatch.setattr(LocalService, method, block)
+        return release
+
+    yield start
+    release.set()
+
+
+def overfill(pool, request, places):
+    """Send one request more than there are places. Return the first answer, which is to that one, and all futures."""
+    futures = [pool.submit(request) for _ in range(places + 1)]
+    return next(as_completed(futures, 60)).result(), futures
+
+
+def test_a_full_queue_refuses_at_once_and_recovers(serve, jam):
+    served, release = serve(queue_depth=4), jam("enhance")
+    ann, bob, eve = (served.bearer(name) for name in ("ann", "bob", "eve"))
+    with ThreadPoolExecutor(6) as pool:
+        for headers in (ann, bob):
+            refusal, _ = overfill(pool, partial(served.http.post, "/v1/enhance", headers=headers), 2)
+            assert (refusal.status_code, refusal.headers["retry-after"]) == (429, "1")
+        refusal = served.http.post("/v1/enhance", headers=eve)
+        assert (refusal.status_code, refusal.headers["retry-after"]) == (503, "1")
+        assert served.http.get("/healthz").status_code == served.http.get("/metrics", headers=eve).status_code == 200
+        release.set()
+    assert served.http.post("/v1/match", content=match_body(), headers=ann).status_code == 200
+
+
+def test_a_full_queue_of_uploads_does_not_stall_queries(serve, jam):
+    served, release = serve(queue_depth=16), jam("add_reference")
+    with ThreadPoolExecutor(9) as pool:
+        refusal, uploads = overfill(pool, partial(served.http.put, "/v1/references?name=a.jpg"), 8)
+        assert served.http.post("/v1/match", content=match_body()).status_code == 200
+        assert (refusal.status_code, sum(upload.done() for upload in uploads)) == (429, 1)
+        release.set()
+
+
+def test_a_caller_that_hangs_up_frees_its_place(serve):
+    served = serve(queue_depth=2)
+    with sent(served, MATCH + b"Expect: 100-continue\r\nContent-Length: 100\r\n\r\n") as raw:
+        assert raw.recv(100).startswith(b"HTTP/1.1 100")
+        assert served.http.post("/v1/match").status_code == 429
+    with closing(RemoteService(served.url)) as remote:
+        assert remote.match(match_body())
