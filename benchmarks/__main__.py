@@ -11,7 +11,18 @@ from benchmarks.document import write_section
 from benchmarks.harness import Setup
 
 ROOT = Path(__file__).parent.parent
-TOPICS = ("restoration", "retrieval", "enhancement", "ranking", "speed", "formats", "library", "serving", "page")
+TOPICS = (
+    "restoration",
+    "retrieval",
+    "enhancement",
+    "ranking",
+    "speed",
+    "formats",
+    "library",
+    "serving",
+    "soak",
+    "page",
+)
 
 
 def main(

@@ -1,6 +1,5 @@
 """What a benchmark topic is given, what it returns, and how it times things."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -9,7 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-CORES = os.cpu_count() or 1
+from rehue_shared.cores import cores
+
+CORES = cores()
 SHORT_DISTRACTORS = 853  # with the 147 references, a library of 1,000
 
 

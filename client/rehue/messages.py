@@ -23,5 +23,7 @@ def describe_adjustment(adjustment: Adjustment | PaperAdjustment) -> str:
     """List the controls that moved."""
     if adjustment.is_identity:
         return "Left as it is: no adjustment ranked higher."
-    controls = adjustment.model_dump(exclude={"kind"}, exclude_defaults=True)
-    return "Adjusted " + ", ".join(f"{name.replace('_', ' ')} {value:+.2g}" for name, value in controls.items()) + "."
+    controls = adjustment.model_dump(exclude={"kind", "pivot"}, exclude_defaults=True)
+    amount = "×{:.2f}" if isinstance(adjustment, PaperAdjustment) else "{:+.2g}"
+    moved = (f"{name.replace('_', ' ')} {amount.format(value)}" for name, value in controls.items())
+    return f"Adjusted {', '.join(moved)}."

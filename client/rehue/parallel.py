@@ -1,6 +1,5 @@
 """Work on many items at once, in bounded memory."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,11 +9,6 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 AHEAD = 4  # items queued for each thread: enough that one slow item leaves no core idle
-
-
-def cores() -> int:
-    """Count the cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_order(work: Callable[[Item], Outcome], items: Iterable[Item], *, threads: int) -> Generator[Outcome, None, None]:

@@ -11,13 +11,13 @@ import numpy as np
 from rehue.found import FoundObject
 from rehue.likeness import PREVIEW_SIDE, Likeness
 from rehue.options import check_encoding, check_strength, choose
-from rehue.parallel import cores
 from rehue.recipe import Recipe
 from rehue.rendering import Encoded, render_array, render_file, render_pixels
 from rehue.traffic import Link, Traffic
 from rehue.writing import identity, write_file
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
+from rehue_shared.cores import cores
 from rehue_shared.errors import OutputError
 from rehue_shared.images import ImageInput, Source, has_location, open_image, output_format
 

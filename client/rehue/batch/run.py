@@ -14,8 +14,9 @@ from rehue.batch.options import BatchOptions
 from rehue.batch.outcome import Attempts, Outcome
 from rehue.batch.plan import Task, check_tasks
 from rehue.options import check_strength
-from rehue.parallel import cores, in_order
+from rehue.parallel import in_order
 from rehue.result import Result
+from rehue_shared.cores import cores
 from rehue_shared.errors import RehueError, UsageError
 from rehue_shared.images import is_rehue_output, open_image
 
