@@ -26,14 +26,20 @@ def to_bytes(colors: Floats) -> Bytes:
     return np.rint(np.clip(colors, 0, 1) * 255).astype(np.uint8)
 
 
+def power(base: Floats, exponent: Floats | float) -> Floats:
+    """Raise positive values to a power. NumPy vectorizes `exp` and `log` on more processors than it does `**`."""
+    raised: Floats = np.exp(np.log(base) * exponent)
+    return raised
+
+
 def to_linear(encoded: Floats) -> Floats:
     """Turn sRGB values of any shape into linear light."""
-    return np.where(encoded > 0.04045, ((np.maximum(encoded, 0.04045) + 0.055) / 1.055) ** 2.4, encoded / 12.92)
+    return np.where(encoded > 0.04045, power((np.maximum(encoded, 0.04045) + 0.055) / 1.055, 2.4), encoded / 12.92)
 
 
 def to_srgb(linear: Floats) -> Floats:
     """Turn linear light of any shape into sRGB values."""
-    return np.where(linear > 0.0031308, 1.055 * np.maximum(linear, 0.0031308) ** (1 / 2.4) - 0.055, linear * 12.92)
+    return np.where(linear > 0.0031308, 1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055, linear * 12.92)
 
 
 def luma(colors: Floats) -> Floats:
@@ -81,8 +87,8 @@ def ciede2000(first: Floats, second: Floats) -> Floats:
 
 
 def _vividness(chroma: Floats) -> Floats:
-    power = (chroma / 25) ** 7
-    return np.sqrt(power / (power + 1))
+    seventh = (chroma / 25) ** 7
+    return np.sqrt(seventh / (seventh + 1))
 
 
 def _hue_tolerance(hue: Floats) -> Floats:

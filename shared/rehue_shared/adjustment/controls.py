@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rehue_shared.arrays import Floats
-from rehue_shared.color import LUMA_WEIGHTS, to_linear, to_srgb
+from rehue_shared.color import LUMA_WEIGHTS, power, to_linear, to_srgb
 
 
 class Controls(NamedTuple):
@@ -28,7 +28,10 @@ class Controls(NamedTuple):
 
 LOWEST = Controls(-0.3, -0.5, -3, -2, -1.5, -1.5, -2, -2, -3)
 HIGHEST = Controls(0.5, 0.45, 7, 2, 1.5, 1.5, 2, 2, 1.5)
+STRIDES = np.array(Controls(0.1, 0.1, 0.7, 0.5, 0.4, 0.3, 0.7, 0.7, 0.5), np.float32)
+"""A clear change in each control. Searching and fitting count in these units, so that all controls weigh alike."""
 
+_NUDGE = 0.01  # of a stride, for finite differences in float32
 _SHOULDER = 0.1  # how far below white the roll-off starts: wider is softer, and dulls more highlights
 _TOE = 0.04  # the same above black
 _GAMMA_OFFSET = 0.02  # keeps the slope of the midtone curve finite at black
@@ -42,6 +45,13 @@ def adjust(colors: Floats, settings: Floats) -> Floats:
     colors = colors.reshape((1,) * (settings.ndim + 1 - colors.ndim) + colors.shape)
     planes = np.ascontiguousarray(np.moveaxis(colors, -1, 0))
     return np.moveaxis(shade(shape_tones(planes, controls), controls), 0, -1)
+
+
+def adjust_with_slopes(colors: Floats, settings: Floats) -> tuple[Floats, Floats]:
+    """Return `adjust`'s colors (..., n, 3), and their change (..., 9, n, 3) for a stride of each control."""
+    nudges = np.eye(len(STRIDES) + 1, len(STRIDES), -1, np.float32) * STRIDES * _NUDGE
+    adjusted = adjust(colors[..., None, :, :], settings[..., None, :] + nudges)
+    return adjusted[..., 0, :, :], (adjusted[..., 1:, :, :] - adjusted[..., :1, :, :]) / _NUDGE
 
 
 def shape_tones(planes: Floats, controls: Controls) -> Floats:
@@ -77,7 +87,7 @@ def _roll_off(values: Floats, top: Floats, width: float) -> Floats:
 def _bend(values: Floats, controls: Controls) -> Floats:
     gamma = 2**-controls.midtones
     low, high = _GAMMA_OFFSET**gamma, (1 + _GAMMA_OFFSET) ** gamma
-    values = ((values + _GAMMA_OFFSET) ** gamma - low) / (high - low)
+    values = (power(values + _GAMMA_OFFSET, gamma) - low) / (high - low)
     rest = 1 - values
     values = values + (2**controls.shadows - 1) * values * rest * rest * rest
     return values - (2**-controls.highlights - 1) * (1 - values) * values * values * values

@@ -4,27 +4,31 @@ Each color is the mean of a group of pixels, and the groups are chosen by rank. 
 shots of a burst, and adjusting its colors predicts the core of the adjusted photo. docs/wire-core.md has the layout.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import cv2
 import numpy as np
 
-from rehue_shared.arrays import Bytes, Floats, Integers
+from rehue_shared.arrays import Bytes, Integers
 from rehue_shared.errors import MessageError
 from rehue_shared.images import Preview
 from rehue_shared.signature.samples import split_cells, visible_pixels
 
-CORE_SIDE = 256
+CORE_SIDE = 384
 """The long side of the preview to measure."""
-_SQUARE = 192  # every photo is averaged to this square, so its size and its noise matter little
+_FINE = 288  # the square of picked pixels that gives the tails: averaging would erase small highlights
+_COARSE = 96  # the square of averaged pixels that gives all else, so that noise matters little
 
-_LOWER_RUNGS = np.array([0, 0.0003, 0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4])
-RUNGS = np.concatenate([_LOWER_RUNGS, [0.5], 1 - _LOWER_RUNGS[::-1]])
+_LOWER_RUNGS = (0, 0.0005, 0.002, 0.007, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4)
+RUNGS = (*_LOWER_RUNGS, 0.5, *(1 - cut for cut in reversed(_LOWER_RUNGS)))
 """Where the ladder cuts the ranks of luma: finely at the ends, which tell the black and white points."""
-_TAIL_CUTS = np.array([0, 0.0005, 0.005, 0.03, 0.97, 0.995, 0.9995, 1])
-_VIVID_CUTS = np.array([0, 0.005, 0.05, 0.95, 0.995, 1])
-_EDGE_CUTS = np.array([0.5, 0.95, 1])
+_TAIL_CUTS = (0, 0.0005, 0.005, 0.03)
+_VIVID_CUTS = (0, 0.005, 0.05)
+_EDGE_CUTS = (0.5, 0.95, 1)
+_Color = Sequence[float]
 
 PALETTE = slice(0, 144)
 """9 cells × 4 bands of luma × 2 of warmth × 2 of greenness. Each color stands for an equal share of the photo."""
@@ -64,62 +68,65 @@ class Core:
 
 def measure_core(preview: Preview) -> Core:
     """Sum up a preview that is `CORE_SIDE` long, or the whole photo if that is smaller."""
-    square = cv2.resize(visible_pixels(preview), (_SQUARE, _SQUARE), interpolation=cv2.INTER_AREA)
-    pixels = square.reshape(-1, 3)
+    fine = cv2.resize(visible_pixels(preview), (_FINE, _FINE), interpolation=cv2.INTER_NEAREST_EXACT)
+    coarse = cv2.resize(fine, (_COARSE, _COARSE), interpolation=cv2.INTER_AREA)
+    pixels = coarse.reshape(-1, 3)
     brightness, warmth, greenness = _keys(pixels)
-    red, green, blue = pixels.T
-    largest, smallest = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
-    groups = [
-        _palette(square[::2, ::2]),
-        _band_means(pixels, brightness, RUNGS),
-        *(_end_means(pixels, key, _TAIL_CUTS) for key in (red, green, blue, largest, smallest)),
-        *(_end_means(pixels, key, _VIVID_CUTS) for key in (warmth, greenness)),
-        _edge_sides(pixels, brightness),
+    colors = [
+        *_palette(coarse),
+        *_band_means(_ordered(pixels, brightness), RUNGS),
+        *_tails(fine),
+        *_end_means(_ordered(pixels, warmth), _VIVID_CUTS),
+        *_end_means(_ordered(pixels, greenness), _VIVID_CUTS),
+        *_edge_sides(coarse, brightness.reshape(_COARSE, _COARSE)),
     ]
-    return Core(np.rint(np.concatenate(groups)).astype(np.uint8))
+    return Core(np.rint(colors).astype(np.uint8))
 
 
 def _keys(pixels: Bytes) -> tuple[Integers, Integers, Integers]:
-    """Return luma, warmth and greenness as 16-bit integers, which sort fast and alike on every machine."""
+    """Return luma, warmth and greenness as integers, which sort alike on every machine."""
     red, green, blue = np.moveaxis(pixels, -1, 0).astype(np.int16, order="C")
     return 38 * red + 75 * green + 15 * blue, red - blue, 2 * green - red - blue
 
 
-def _palette(square: Bytes) -> Floats:
-    groups = split_cells(square)
-    for axis, parts in enumerate((4, 2, 2)):
-        order = np.argsort(_keys(groups)[axis], axis=1, kind="stable")
-        order += np.arange(len(groups))[:, None] * groups.shape[1]
-        groups = groups.reshape(-1, 3).take(order.reshape(len(groups) * parts, -1), axis=0)
-    means: Floats = groups.mean(axis=1)
-    return means
+def _ordered(pixels: Bytes, key: Integers) -> Bytes:
+    """Sort pixels (..., n, 3) along n by `key` (..., n). Ties keep their order."""
+    order = np.argsort(key, kind="stable")
+    starts = np.arange(0, key.size, key.shape[-1]).reshape(*key.shape[:-1], 1)
+    return pixels.reshape(-1, 3).take(order + starts, axis=0)  # much faster than take_along_axis
 
 
-def _ranked_bands(key: Integers, cuts: Floats) -> list[Integers]:
-    """Return the indices whose rank by `key` lies between each two neighboring cuts, which are fractions."""
-    return np.split(np.argsort(key, kind="stable"), np.rint(cuts * len(key)).astype(int))[1:-1]
+def _band_means(ordered: Bytes, cuts: Sequence[float]) -> list[_Color]:
+    """Return the mean color between each two neighboring cuts, which are fractions of the pixels' number."""
+    bounds = [round(cut * len(ordered)) for cut in cuts]
+    return [cv2.mean(ordered[None, start:stop])[:3] for start, stop in pairwise(bounds)]
 
 
-def _means(pixels: Bytes, bands: list[Integers]) -> Floats:
-    return np.array([cv2.mean(pixels.take(band, axis=0)[None])[:3] for band in bands])
+def _end_means(ordered: Bytes, cuts: Sequence[float]) -> list[_Color]:
+    """Return the bands between `cuts`, then the same bands counted from the other end. The lowest comes first."""
+    return _band_means(ordered, cuts) + _band_means(ordered, [1 - cut for cut in reversed(cuts)])
 
 
-def _band_means(pixels: Bytes, key: Integers, cuts: Floats) -> Floats:
-    return _means(pixels, _ranked_bands(key, cuts))
+def _palette(coarse: Bytes) -> list[_Color]:
+    groups = split_cells(coarse)
+    for key, parts in enumerate((4, 2, 2)):
+        groups = _ordered(groups, _keys(groups)[key]).reshape(len(groups) * parts, -1, 3)
+    return [cv2.mean(group[None])[:3] for group in groups]
 
 
-def _end_means(pixels: Bytes, key: Integers, cuts: Floats) -> Floats:
-    """Return the mean color of each band but the middle one."""
-    bands = _ranked_bands(key, cuts)
-    del bands[len(bands) // 2]
-    return _means(pixels, bands)
+def _tails(fine: Bytes) -> list[_Color]:
+    red, green, blue = cv2.split(fine)
+    colors = []
+    for key in (red, green, blue, cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)):
+        # With the key as its top byte a pixel is one number, and sorting numbers is several times faster than argsort.
+        numbers = np.sort(cv2.merge([red, green, blue, key]).view("<u4"), axis=None)
+        colors += _end_means(numbers.view(np.uint8).reshape(-1, 4), _TAIL_CUTS)
+    return colors
 
 
-def _edge_sides(pixels: Bytes, brightness: Integers) -> Floats:
-    """Pair each pixel of every second row and column with the one two steps down and to the right."""
-    places = np.arange(len(pixels)).reshape(_SQUARE, _SQUARE)[::2, ::2]
-    here, there = places[:-1, :-1].ravel(), places[1:, 1:].ravel()
-    step = brightness[there] - brightness[here]
-    dark, bright = np.where(step < 0, (there, here), (here, there))
-    bands = _ranked_bands(np.abs(step), _EDGE_CUTS)
-    return _means(pixels, [side[band] for side in (dark, bright) for band in bands])
+def _edge_sides(coarse: Bytes, brightness: Integers) -> list[_Color]:
+    """Pair each pixel with its neighbor below and to the right, and rank the pairs by their step in luma."""
+    here, there = coarse[:-1, :-1].reshape(-1, 3), coarse[1:, 1:].reshape(-1, 3)
+    step = (brightness[1:, 1:] - brightness[:-1, :-1]).ravel()
+    dark, bright = np.where(step[:, None] < 0, (there, here), (here, there))
+    return [color for side in (dark, bright) for color in _band_means(_ordered(side, np.abs(step)), _EDGE_CUTS)]
