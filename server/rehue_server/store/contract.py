@@ -6,12 +6,13 @@ that cannot give a whole answer raises `StorageError` or `UnavailableError`, and
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from rehue_shared.errors import StorageError
+from rehue_shared.limits import MAX_PAGE
 
 if TYPE_CHECKING:
     from rehue_server.retrieval.entry import Entry
@@ -32,13 +33,15 @@ class OpenSearchOptions:
     url: str
     """One node, or several separated by commas."""
     user: str | None = None
-    password: str | None = None
+    password: str | None = field(default=None, repr=False)
     ca_file: str | None = None
     """Certificates to trust instead of the usual ones."""
     prefix: str = "rehue"
     """Starts the name of every index, so that a cluster can hold several libraries."""
     shards: int = 2
     """Of each large index. Fixed once the library exists."""
+    cache_mb: int = 256
+    """Of posting blocks that each process keeps. They never change, so they cannot go stale."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +151,14 @@ class Segments(Protocol):
 
     def lock(self, *, wait: bool) -> AbstractContextManager[bool]:
         """Take the right to write segments, which passes on if its holder dies. Tells whether it was taken."""
+
+
+def all_records(references: References) -> Iterator[Record]:
+    """Page through a library. One that is there throughout is listed once, whatever else changes."""
+    after = ""
+    while page := references.page(after=after, search="", limit=MAX_PAGE):
+        yield from page
+        after = page[-1].info.name
 
 
 def outcome(held: str | None, sha256: str, *, replace: bool) -> Outcome:

@@ -1,5 +1,9 @@
 """Entries as both stores keep them."""
 
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
 import numpy as np
 
 from rehue_server.retrieval.entry import Entry, describe
@@ -11,15 +15,35 @@ NO_ENTRY = Entry(np.empty(0, np.uint32), np.empty((0, 0), np.uint8), b"", b"")
 """Keeps a reference in the library, though no photo can match it."""
 
 
-def pack_postings(entry: Entry) -> tuple[bytes, bytes]:
-    """Return the words, as little-endian uint32, and their codes."""
-    return entry.words.astype("<u4").tobytes(), entry.codes.tobytes()
+class PackedEntry(NamedTuple):
+    """An entry as bytes: its words are little-endian uint32, and the checksum is the CRC-32 of the other parts."""
+
+    checksum: bytes
+    swatch: bytes
+    features: bytes
+    words: bytes
+    codes: bytes
 
 
-def unpack_entry(words: bytes, codes: bytes, features: bytes, swatch: bytes) -> Entry:
-    """Make an entry again, from what `pack_postings` returned and its two opaque parts."""
-    ids = np.frombuffer(words, "<u4")
-    return Entry(ids, np.frombuffer(codes, np.uint8).reshape(len(ids), -1 if len(ids) else 0), features, swatch)
+def pack_entry(entry: Entry) -> PackedEntry:
+    """Turn an entry into bytes."""
+    parts = entry.swatch, entry.features, entry.words.astype("<u4").tobytes(), entry.codes.tobytes()
+    return PackedEntry(_checksum(parts), *parts)
+
+
+def unpack_entries(packed: Mapping[int, PackedEntry]) -> dict[int, Entry]:
+    """Make entries again, by reference id. A damaged one is left out like a missing one, for `check` to report."""
+    return {id_: _unpack(parts) for id_, parts in packed.items() if parts.checksum == _checksum(parts[1:])}
+
+
+def _unpack(packed: PackedEntry) -> Entry:
+    words = np.frombuffer(packed.words, "<u4")
+    codes = np.frombuffer(packed.codes, np.uint8).reshape(len(words), -1 if len(words) else 0)
+    return Entry(words, codes, packed.features, packed.swatch)
+
+
+def _checksum(parts: Iterable[bytes]) -> bytes:
+    return zlib.crc32(b"".join(parts)).to_bytes(4, "little")
 
 
 def describe_leniently(source: Source, vocabulary: Vocabulary) -> Entry:

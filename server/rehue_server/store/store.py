@@ -43,14 +43,23 @@ class Store:
 
     def index(self) -> Index:
         """Return the index as it stands, for one request."""
-        edition = self._whole_manifest().current
+        edition = self.whole_manifest().current
         if edition is None:
             return EmptyIndex(default_vocabulary())
         return self._reader.snapshot(edition, self.vocabulary(edition))
 
+    def whole_manifest(self) -> Manifest:
+        """Return the manifest, unless the library is only part of one."""
+        manifest = self.catalog.read()
+        if manifest.migrating:
+            raise UnavailableError(
+                "This library is an unfinished copy. Let `rehue-server migrate` end, or run it again."
+            )
+        return manifest
+
     def vocabularies(self) -> list[Vocabulary]:
         """Return those that a new reference needs entries for. A new library takes its own copy of the shipped one."""
-        editions = self._whole_manifest().editions or self.adopt(default_vocabulary()).editions
+        editions = self.whole_manifest().editions or self.adopt(default_vocabulary()).editions
         return [self.vocabulary(edition) for edition in editions]
 
     def vocabulary(self, edition: Edition) -> Vocabulary:
@@ -82,6 +91,11 @@ class Store:
         self.merge_soon()
         return existed
 
+    def sweep(self) -> None:
+        """Delete what the manifest no longer leads to."""
+        self.references.sweep()
+        self.merger.sweep()
+
     def merge_soon(self) -> None:
         """Have the background thread look for merging to do."""
         if self._queued.acquire(blocking=False):
@@ -104,16 +118,9 @@ class Store:
             _log.exception("Merging the index failed.")
 
     def _recover(self, segment: str) -> None:
-        self.merger.recover(segment)
+        if self.merger.recover(segment):
+            _log.warning("Segment %s of the index was lost or damaged, and has been made again.", segment)
         self.merge_soon()
-
-    def _whole_manifest(self) -> Manifest:
-        manifest = self.catalog.read()
-        if manifest.migrating:
-            raise UnavailableError(
-                "This library is an unfinished copy. Let `rehue-server migrate` end, or run it again."
-            )
-        return manifest
 
     def _load(self, edition: Edition) -> Vocabulary:
         stored = self.documents.get(VOCABULARY, edition.vocabulary)

@@ -43,8 +43,8 @@ class Edition(_Part):
 
     @property
     def size(self) -> int:
-        """The number of live references."""
-        return sum(segment.references for segment in self.segments) + len(self.tail) - len(self.dead)
+        """The number of references, dead ones included."""
+        return sum(segment.references for segment in self.segments) + len(self.tail)
 
     def rewritten(
         self,
@@ -92,7 +92,7 @@ class Manifest(_Part):
         """Append to the tail and to the tombstones of every edition."""
 
         def changed(edition: Edition | None) -> Edition | None:
-            return edition and edition.but(tail=(*edition.tail, *added), dead=(*edition.dead, *removed))
+            return edition and edition.but(tail=(*edition.tail, *added), dead=tuple({*edition.dead, *removed}))
 
         return self.but(current=changed(self.current), staged=changed(self.staged))
 

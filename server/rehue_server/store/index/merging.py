@@ -8,11 +8,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from rehue_server.store.contract import References, Segments
+from rehue_server.store.contract import References, Segments, all_records
 from rehue_server.store.index.manifest import Catalog, Edition, Manifest, SegmentInfo, fresh_name
 from rehue_server.store.index.segment import LostSegmentError, Segment, SortedPostings, references_of, word_bounds
 from rehue_shared.arrays import Integers
-from rehue_shared.limits import MAX_PAGE
 
 TAIL_REFERENCES = 64  # every process inverts the tail for itself: that work against the number of small merges
 FAN_IN = 4  # segments of one size that are merged: the segments that a query visits against rewriting
@@ -70,11 +69,12 @@ class Merger:
             while taken and self._step():
                 pass
 
-    def recover(self, segment: str) -> None:
-        """Make a segment again if the manifest still lists it."""
-        if _edition_of(self._catalog.read(), segment):
+    def recover(self, segment: str) -> bool:
+        """Make a segment again if the manifest still lists it, and tell whether it did."""
+        if listed := _edition_of(self._catalog.read(), segment) is not None:
             with self._segments.lock(wait=True):
                 self._rebuild(segment)
+        return listed
 
     def repair(self) -> list[str]:
         """Read every segment, make the damaged ones again, and return their names."""
@@ -86,14 +86,18 @@ class Merger:
                 except LostSegmentError:
                     damaged.append(info.name)
                     self._rebuild(info.name)
-            self._sweep()
         return damaged
 
-    def members(self, name: str) -> set[int]:
-        """Return the ids that an edition holds, live or dead."""
+    def live(self, name: str) -> set[int]:
+        """Return the ids that an edition can find."""
         with self._segments.lock(wait=True):
             edition = self._catalog.read().edition(name)
-            return self._members(edition.segments).union(edition.tail) if edition else set()
+            return self._members(edition.segments).union(edition.tail).difference(edition.dead) if edition else set()
+
+    def sweep(self) -> None:
+        """Delete the segments that the manifest does not list."""
+        with self._segments.lock(wait=True):
+            self._sweep()
 
     def _step(self) -> bool:
         manifest = self._catalog.read()
@@ -134,8 +138,8 @@ class Merger:
     def _rebuild(self, segment: str) -> None:
         if not _edition_of(self._catalog.read(), segment):
             return
-        _log.warning("Segment %s of the index is lost or damaged. Making it again.", segment)
-        ids = self._all_ids()  # before the manifest, which then has every one of them in a segment or the tail
+        # Listed before the manifest is read, which therefore has every one of them in a segment or in the tail.
+        ids = {record.id for record in all_records(self._references)}
         manifest = self._catalog.read()
         edition = _edition_of(manifest, segment)
         if edition is None:
@@ -157,13 +161,6 @@ class Merger:
         except LostSegmentError:
             return False
         return True
-
-    def _all_ids(self) -> set[int]:
-        ids, after = set[int](), ""
-        while page := self._references.page(after=after, search="", limit=MAX_PAGE):
-            ids.update(record.id for record in page)
-            after = page[-1].info.name
-        return ids
 
     def _members(self, segments: Sequence[SegmentInfo]) -> set[int]:
         return {member for info in segments for member in self._segments.open(info.name).directory.members.tolist()}

@@ -115,6 +115,10 @@ class Directory:
         """The length of `to_bytes()`."""
         return int(self.starts.nbytes + self.words.nbytes + self.members.nbytes + _COUNTS.size + _CHECKSUM.size)
 
+    def members_among(self, ids: Integers) -> Integers:
+        """Return those of the uint32 ids that are members."""
+        return ids[np.searchsorted(self.members, ids, "right") > np.searchsorted(self.members, ids)]
+
     def before(self, words: Integers) -> Integers:
         """Count, for each word, the rows of lower words."""
         return self.starts[np.searchsorted(self.words, words)]
@@ -171,4 +175,4 @@ def word_bounds(directories: list[Directory]) -> Integers:
     """Cut the range of words into spans that each hold a bounded number of these segments' rows."""
     words = np.unique(np.concatenate([directory.words for directory in directories]))
     spans = np.sum([directory.before(words) for directory in directories], axis=0) // _SPAN_ROWS
-    return np.r_[words[np.flatnonzero(np.diff(spans, prepend=-1))], np.iinfo(np.uint32).max]
+    return np.append(words[np.flatnonzero(np.diff(spans, prepend=-1))], np.uint32(2**32 - 1))

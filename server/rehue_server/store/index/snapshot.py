@@ -41,14 +41,11 @@ class Snapshot:
         recover: Callable[[LostSegmentError], "Snapshot"],
     ) -> None:
         self.vocabulary = vocabulary
-        self.size = edition.size
-        self._segments = [segment for segment in segments if segment.directory.rows]
+        tombstones = np.array(edition.dead, np.uint32)
+        held = [(segment, segment.directory.members_among(tombstones)) for segment in segments]
+        self.size = sum(len(segment.directory.members) - len(dead) for segment, dead in held)
+        self._segments = [(segment, dead) for segment, dead in held if segment.directory.rows]
         self._fetch, self._recover = fetch, recover
-        self._alive = None
-        if edition.dead:
-            last = max([*edition.dead, *(int(segment.directory.members[-1]) for segment in self._segments)])
-            self._alive = np.ones(last + 1, bool)
-            self._alive[list(edition.dead)] = False
 
     def postings(self, words: Integers) -> Postings:
         """Look up a flat array of words, which may repeat."""
@@ -67,13 +64,14 @@ class Snapshot:
         asked = [np.empty(0, order.dtype)]
         references = [np.empty(0, np.uint32)]
         codes = [np.empty((0, self.vocabulary.code_bytes), np.uint8)]
-        for segment in self._segments:
+        for segment, dead in self._segments:
             counts, rows = segment.lookup(ascending)
             ids = references_of(rows).copy()
             if ids.max(initial=0) > segment.directory.members[-1]:  # a damaged id would size the votes' array
                 raise LostSegmentError(segment.name)
             places = np.repeat(order, counts)
-            if self._alive is not None and not (alive := self._alive.take(ids)).all():
+            if len(dead):
+                alive = np.isin(ids, dead, invert=True)
                 places, ids, rows = places[alive], ids[alive], rows.compress(alive, axis=0)
             asked.append(places)
             references.append(ids)

@@ -26,7 +26,7 @@ _SCHEMA = (
     "CREATE TABLE images (id INTEGER PRIMARY KEY REFERENCES refs ON DELETE CASCADE, file BLOB NOT NULL)",
     """CREATE TABLE entries (
         id INTEGER NOT NULL REFERENCES refs ON DELETE CASCADE, edition TEXT NOT NULL, count INTEGER NOT NULL,
-        swatch BLOB NOT NULL, features BLOB NOT NULL, words BLOB NOT NULL, codes BLOB NOT NULL,
+        checksum BLOB NOT NULL, swatch BLOB NOT NULL, features BLOB NOT NULL, words BLOB NOT NULL, codes BLOB NOT NULL,
         UNIQUE (id, edition))""",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",

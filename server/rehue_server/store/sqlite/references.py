@@ -7,7 +7,7 @@ from pathlib import Path
 from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
 from rehue_server.store.contract import Documents, Outcome, Record, Reference, outcome
-from rehue_server.store.entries import pack_postings, unpack_entry
+from rehue_server.store.entries import PackedEntry, pack_entry, unpack_entries
 from rehue_server.store.index.manifest import Catalog
 from rehue_server.store.sqlite.database import Database
 from rehue_shared.wire.documents import ReferenceInfo
@@ -58,8 +58,8 @@ class SqliteReferences:
         return dict(self._query(f"SELECT id, file FROM images WHERE id {_AMONG}", json.dumps(ids)))
 
     def entries(self, edition: str, ids: Sequence[int]) -> dict[int, Entry]:
-        sql = f"SELECT id, words, codes, features, swatch FROM entries WHERE edition = ? AND id {_AMONG}"
-        return {row[0]: unpack_entry(*row[1:]) for row in self._query(sql, edition, json.dumps(ids))}
+        sql = f"SELECT id, checksum, swatch, features, words, codes FROM entries WHERE edition = ? AND id {_AMONG}"
+        return unpack_entries({row[0]: PackedEntry(*row[1:]) for row in self._query(sql, edition, json.dumps(ids))})
 
     def candidates(self, edition: str, ids: Sequence[int]) -> dict[int, Candidate]:
         sql = "SELECT id, name, sha256, features, swatch FROM entries JOIN refs USING (id)"
@@ -67,10 +67,10 @@ class SqliteReferences:
         return {row[0]: Candidate(*row[1:]) for row in rows}
 
     def put_entries(self, edition: str, entries: Mapping[int, Entry]) -> None:
-        sql = "REPLACE INTO entries SELECT id, ?, ?, ?, ?, ?, ? FROM refs WHERE id = ?"
+        sql = "REPLACE INTO entries SELECT id, ?, ?, ?, ?, ?, ?, ? FROM refs WHERE id = ?"
         with self._database.transaction():
             for id_, entry in entries.items():
-                self._query(sql, edition, len(entry.words), entry.swatch, entry.features, *pack_postings(entry), id_)
+                self._query(sql, edition, len(entry.words), *pack_entry(entry), id_)
 
     def sweep(self) -> None:
         stale = f"SELECT rowid FROM entries WHERE edition NOT {_AMONG} LIMIT {_SWEEP_ROWS}"

@@ -48,7 +48,7 @@ class SegmentFiles:
         size = directory.rows * directory.row_bytes
         if len(data) != size + -size % 8 + directory.size:
             raise LostSegmentError(name)
-        rows = np.frombuffer(data, np.uint8, size).reshape(-1, directory.row_bytes)
+        rows: Bytes = np.frombuffer(data, np.uint8, size).reshape(-1, directory.row_bytes)
         return Segment(name, directory, partial(rows.take, axis=0), partial(self._read, name, directory.row_bytes))
 
     def sweep(self, keep: Collection[str]) -> None:

@@ -1,0 +1,104 @@
+"""Two real servers on one cluster, and what they do when its nodes die."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import httpx
+import pytest
+
+import rehue
+from rehue.remote import RemoteService
+from rehue_server.library import Library
+from rehue_server.store.index.merging import TAIL_REFERENCES
+from rehue_server.upkeep.check import check
+from rehue_shared.wire.match import is_match
+from support.bodies import match_body
+from support.pictures import picture, saved, shot
+from support.servers import running_server
+from support.stores import fill, stock
+from support.writers import Writer
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture
+def urls(cluster):
+    env = {"REHUE_OPENSEARCH_URL": cluster.options.url, "REHUE_OPENSEARCH_PREFIX": cluster.options.prefix}
+    with ExitStack() as stack:
+        yield [stack.enter_context(running_server(cluster.folder, "--workers", 1, env=env)) for _ in range(2)]
+
+
+def match(client):
+    """Return whether the server found the photo, or None if it was unavailable."""
+    reply = client.post("/v1/match", content=match_body("coffee"))
+    return None if reply.status_code == 503 else is_match(reply.raise_for_status().content)
+
+
+def test_what_one_server_is_given_the_other_finds(urls):
+    with closing(RemoteService(urls[0])) as one, rehue.Client(urls[1]) as other:
+        for name in ("astronaut", "coffee"):
+            one.add_reference(name, saved(picture(name)))
+            assert other.restore(shot(name)).reference == name
+        one.remove_reference("coffee")
+        assert other.restore(shot("coffee")).status == "no_match"
+
+
+def test_killing_a_data_node_under_load_loses_nothing_acknowledged(nodes, cluster, urls):
+    if len(nodes) < 3:
+        pytest.skip("needs NODES=3")
+    store = stock(cluster.open(), "coffee")
+    fill(store, TAIL_REFERENCES - 20)
+    nodes[2].await_cluster(3, "green")
+    writers, answers, done = [Writer(f"writer{number}", seed=number) for number in range(4)], [], threading.Event()
+
+    def load(writer, url):
+        with httpx.Client(base_url=url, timeout=120) as client:
+            while not done.is_set():
+                answers.append(match(client))
+                try:
+                    writer.write(client)
+                except httpx.HTTPStatusError as error:
+                    assert error.response.status_code == 503  # noqa: PT017
+
+    def await_writes(count):
+        goal, deadline = sum(writer.acknowledged for writer in writers) + count, time.monotonic() + 300
+        while sum(writer.acknowledged for writer in writers) < goal and not any(job.done() for job in running):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    with ThreadPoolExecutor(len(writers)) as pool:
+        running = [pool.submit(load, writer, urls[number % 2]) for number, writer in enumerate(writers)]
+        try:
+            for node in nodes[:2]:  # each in turn, so that one of them held the primaries
+                await_writes(20)
+                node.kill()
+                await_writes(20)
+                node.start()
+                node.await_cluster(3, "green")
+        finally:
+            done.set()
+    for job in running:
+        job.result()
+    assert set(answers) - {None} == {True}
+    for writer in writers:
+        writer.verify(Library(store))
+    assert check(store).problems == []
+
+
+def test_a_cluster_without_its_data_gives_503_and_then_recovers(nodes, cluster, urls):
+    if not nodes:
+        pytest.skip("needs nodes of its own")
+    stock(cluster.open(), "coffee")
+    with httpx.Client(base_url=urls[0], timeout=120) as client:
+        assert match(client) is True
+        for node in nodes[:2]:
+            node.kill()
+        try:
+            assert match(client) is None
+        finally:
+            for node in nodes[:2]:
+                node.start()
+            nodes[0].await_cluster(len(nodes))
+        assert match(client) is True

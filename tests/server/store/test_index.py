@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rehue_server.retrieval.entry import Entry
+from rehue_server.store import memory_store
+from rehue_server.store.index import segment as segment_module
+from rehue_server.store.index.manifest import Edition, SegmentInfo
+from rehue_server.store.index.merging import FAN_IN, merge_postings, segments_to_merge
+from rehue_server.store.index.segment import Directory, LostSegmentError, Segment, references_of
+from support.stores import expected, fill, indexed
+
+
+def segment_of(words_by_id):
+    """Each posting's one-byte code is its word."""
+    return Segment.of_entries(
+        {
+            id_: Entry(np.array(words, np.uint32), np.array(words, np.uint8)[:, None], b"", b"")
+            for id_, words in words_by_id.items()
+        }
+    )
+
+
+def test_lookup_by_hand():
+    counts, rows = segment_of({5: [3, 9], 8: [1], 2: [4, 4]}).lookup(np.array([0, 1, 4, 5, 9, 10], np.uint32))
+    assert counts.tolist() == [0, 1, 2, 0, 1, 0]
+    assert (references_of(rows).tolist(), rows[:, 4].tolist()) == ([8, 2, 2, 5], [1, 4, 4, 9])
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 30), max_size=8), min_size=1, max_size=12), st.sets(st.integers(0, 11), max_size=4)
+)
+def test_merging_in_small_spans_keeps_every_live_posting_in_order(references, dead):
+    segments = [segment_of(dict(list(enumerate(references))[start::3])) for start in range(3)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(segment_module, "_SPAN_ROWS", 5)
+        parts = list(merge_postings(segments, np.array(list(dead))))
+    merged = [(w, id_) for part in parts for w, id_ in zip(part.words, references_of(part.rows), strict=True)]
+    assert [word for word, _ in merged] == sorted(word for word, _ in merged)
+    assert sorted(merged) == sorted((w, id_) for id_, words in enumerate(references) if id_ not in dead for w in words)
+    assert all((part.rows[:, 4] == part.words).all() for part in parts)
+
+
+def test_a_directory_notices_any_changed_or_missing_byte():
+    data = segment_of({5: [3, 9], 8: [1]}).directory.to_bytes()
+    assert Directory.ending(memoryview(b"rows" + data), "s").words.tolist() == [1, 3, 9]
+    for place in range(len(data)):
+        for damaged in (data[:place], data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]):
+            with pytest.raises(LostSegmentError):
+                Directory.ending(memoryview(damaged), "s")
+
+
+def test_segments_stay_few_and_are_seldom_rewritten():
+    segments, rewritten, flushes = [], 0, FAN_IN**5 + 500
+    for number in range(flushes):
+        segments.append(SegmentInfo(name=str(number), references=64 + number % 3))
+        while chosen := segments_to_merge(segments):
+            merged = SegmentInfo(name=f"{number}+", references=sum(info.references for info in chosen))
+            segments = [*(info for info in segments if info not in chosen), merged]
+            rewritten += merged.references
+        assert len(segments) <= FAN_IN * 5
+    assert rewritten <= 6 * 65 * flushes
+
+
+def test_work_that_another_merger_has_done_is_not_applied_twice():
+    edition = Edition(name="e", vocabulary="v", kind="sift", tail=(1, 2, 3))
+    first = edition.rewritten(tail=(1, 2), into=[SegmentInfo(name="a", references=2)])
+    assert (first.tail, first.size) == ((3,), 3)
+    assert first.rewritten(tail=(1, 2), into=[SegmentInfo(name="b", references=2)]) == first
+
+
+def test_a_library_in_memory_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with memory_store() as store:
+        references = fill(store, 150)
+        assert indexed(store) == expected(references)
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,67 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from rehue_server.upkeep.check import Report, check
+from support.stores import expected, fill, indexed, made_up
+
+
+def test_a_library_that_changes_during_the_check_is_sound(place, monkeypatch):
+    store, other = place.open(), place.open()
+    fill(store, 75)
+    monkeypatch.setattr("rehue_server.upkeep.batches._BATCH_RECORDS", 70)
+
+    def meanwhile(*_):
+        other.remove("n0073")
+        other.put([made_up(other, "n0074", "another")], replace=True)
+
+    assert check(store, meanwhile) == Report(references=75, repaired=[], notes=[], problems=[])
+
+
+def test_an_empty_library_is_sound(folder):
+    assert check(folder.open()) == Report(references=0, repaired=[], notes=[], problems=[])
+
+
+@pytest.mark.parametrize(
+    ("sql", "problem"),
+    [
+        ("UPDATE images SET file = x'00' WHERE id = 3", "its file is missing or damaged"),
+        ("DELETE FROM images WHERE id = 3", "its file is missing or damaged"),
+        ("DELETE FROM entries WHERE id = 3", "its entry is missing or damaged"),
+        ("UPDATE entries SET codes = x'00' WHERE id = 3", "its entry is missing or damaged"),
+        ("UPDATE entries SET swatch = x'00' WHERE id = 3", "its entry is missing or damaged"),
+    ],
+)
+def test_a_damaged_reference_is_named(folder, sql, problem):
+    fill(folder.open(), 5)
+    with closing(sqlite3.connect(folder.folder / "library.sqlite")) as connection, connection:
+        connection.execute(sql)
+    [found] = check(folder.open()).problems
+    assert found.startswith(f"'n0002': {problem}")
+
+
+def test_a_reference_that_the_index_has_lost_is_named(place):
+    store = place.open()
+    fill(store, 5)
+    store.catalog.change(lambda manifest: manifest.with_references(removed=[store.references.find("n0002").id]))
+    assert check(store).problems == ["'n0002': it is not in the index. Run: rehue-server retrain"]
+
+
+def test_one_wrong_bit_in_a_segment_is_repaired(folder):
+    references = fill(folder.open(), 70)
+    [path] = folder.folder.glob("index/*.segment")
+    data = bytearray(path.read_bytes())
+    data[10] ^= 1
+    path.write_bytes(data)
+    report = check(folder.open())
+    assert (len(report.repaired), report.problems) == (1, [])
+    assert indexed(folder.open()) == expected(references)
+
+
+def test_a_damaged_database_is_reported(folder):
+    fill(folder.open(), 70)
+    folder.close()
+    path = folder.folder / "library.sqlite"
+    path.write_bytes(path.read_bytes().replace(b"n0042", b"n9042", 1))
+    assert "SQLite" in check(folder.open()).problems[0]

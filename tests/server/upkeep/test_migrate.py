@@ -1,0 +1,82 @@
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from rehue_server.library import Library
+from rehue_server.upkeep.migrate import Migrated, migrate
+from rehue_server.upkeep.retrain import retrain
+from rehue_shared.errors import EmptyLibraryError, NameTakenError, StorageError, UnavailableError
+from support.stores import Place, expected, fill, found, indexed, made_up, names, stock, tile
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    monkeypatch.setattr("rehue_server.upkeep.batches._BATCH_RECORDS", 30)
+    with closing(Place(tmp_path / "source")) as place:
+        yield place.open()
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def test_there_and_back_with_vocabulary_tokens_and_styles(source, place, tmp_path):
+    retrain(stock(source, "coffee", "astronaut"))
+    documents = {("access", "tokens"): b"hashes", ("style", "ann/warm"): bytes(range(256))}
+    for key, value in documents.items():
+        source.documents.put(*key, value)
+    with closing(Place(tmp_path / "back")) as back:
+        assert migrate(source, place.open()) == migrate(place.open(), back.open()) == Migrated(2, 2, 2)
+        for copy in (place.open(), back.open()):
+            assert copy.index().vocabulary.fingerprint == source.index().vocabulary.fingerprint
+            assert {key: copy.documents.get(*key).value for key in documents} == documents
+            assert found(copy, "coffee") == "coffee"
+
+
+def test_it_resumes_and_catches_up_with_the_source(source, place):
+    references = fill(source, 100)
+    source.documents.put("style", "old", b"")
+    with pytest.raises(KeyboardInterrupt):
+        migrate(source, place.open(), interrupt)
+    target = place.open()
+    for use in (target.index, lambda: Library(target).add("a", tile(0))):
+        with pytest.raises(UnavailableError, match="unfinished copy"):
+            use()
+
+    source.remove(references.pop(0).info.name)
+    references[0] = made_up(source, "n0001", "another")
+    source.put(references[:1], replace=True)
+    source.documents.delete("style", "old")
+    assert migrate(source, target) == Migrated(references=99, copied=71, documents=0)
+    assert indexed(target) == expected(references)
+
+
+def test_writes_during_the_copy_are_copied_too(source, place):
+    fill(source, 3)
+    assert migrate(source, place.open(), lambda *_: source.put([made_up(source, "late")])).references == 4
+
+
+def test_a_wrong_copy_is_found_and_made_again(source, place, monkeypatch):
+    references, target = fill(source, 3), place.open()
+    put = target.put
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            target, "put", lambda batch, **options: put([replace(batch[0], image=b"?"), *batch[1:]], **options)
+        )
+        with pytest.raises(StorageError, match="'n0000' differs"):
+            migrate(source, target)
+    assert migrate(source, target).copied == 1
+    assert indexed(target) == expected(references)
+
+
+def test_another_library_is_never_overwritten(source, place):
+    target = place.open()
+    with pytest.raises(EmptyLibraryError):
+        migrate(source, target)
+    fill(source, 2)
+    migrate(source, target)
+    target.put([made_up(target, "only here")])
+    with pytest.raises(NameTakenError, match="already holds a library"):
+        migrate(source, target)
+    assert names(target) == ["n0000", "n0001", "only here"]

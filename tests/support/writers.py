@@ -1,0 +1,47 @@
+"""A client that changes a library over HTTP and remembers what it was promised."""
+
+import random
+
+import httpx
+
+from rehue_shared.errors import NotFoundError
+from support.stores import tile
+
+
+class Writer:
+    """Adds, replaces and removes references in a folder of its own, without retrying."""
+
+    def __init__(self, folder, seed):
+        self.acknowledged = 0
+        self._folder, self._random = folder, random.Random(seed)
+        self._possible = {}  # for each name, the files that it may hold now; None stands for no file
+
+    def write(self, client):
+        """Make one change. If it fails, it may have been made or not."""
+        name = f"{self._folder}/{self._random.randrange(100)}.jpg"
+        possible = self._possible.setdefault(name, {None})
+        image = None if None not in possible and self._random.random() < 0.6 else tile(self._random.randrange(10_000))
+        possible.add(image)
+        url = f"/v1/references/{name}"
+        (client.put(url, content=image, params={"replace": True}) if image else client.delete(url)).raise_for_status()
+        self._possible[name] = {image}
+        self.acknowledged += 1
+
+    def write_until_failure(self, url):
+        """Return the error that stopped it."""
+        with httpx.Client(base_url=url, timeout=120) as client:
+            try:
+                while True:
+                    self.write(client)
+            except httpx.HTTPError as error:
+                return error
+
+    def verify(self, library):
+        """Assert that each name holds what was last acknowledged, or what was in flight."""
+        for name, possible in self._possible.items():
+            try:
+                held = library.image(name)
+            except NotFoundError:
+                held = None
+            assert held in possible, name
+            self._possible[name] = {held}
