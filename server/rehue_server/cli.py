@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -131,7 +131,7 @@ def check(data: Data = None) -> None:
     settings = _settings(data=data)
     from rehue_server.upkeep.check import check as check_store
 
-    with closing(settings.open_store()) as store, _progress() as progress:
+    with settings.open_store(create=False) as store, _progress() as progress:
         report = check_store(store, progress)
     for label, lines in (("Repaired", report.repaired), ("Note", report.notes), ("Problem", report.problems)):
         for line in lines:
@@ -146,7 +146,7 @@ def backup(path: Annotated[Path, typer.Argument(help="A new folder.")], data: Da
     settings = _settings(data=data)
     from rehue_server.upkeep.backup import backup as back_up
 
-    with closing(settings.open_store()) as store, _progress() as progress:
+    with settings.open_store(create=False) as store, _progress() as progress:
         references = back_up(store, path, progress)
     typer.echo(f"References copied to {path}: {references:,}.")
 
@@ -159,7 +159,7 @@ def retrain(
     settings = _settings(data=data)
     from rehue_server.upkeep.retrain import retrain as retrain_store
 
-    with closing(settings.open_store()) as store, _progress() as progress:
+    with settings.open_store(create=False) as store, _progress() as progress:
         result = retrain_store(store, features, progress)
     for name in result.too_plain:
         typer.echo(f"Kept, but too plain to be found with these features: {name}")
@@ -177,8 +177,8 @@ def migrate(
     from rehue_server.upkeep.migrate import migrate as migrate_store
 
     local = settings.model_copy(update={"opensearch_url": None})
-    with closing(settings.open_store()) as cluster, closing(local.open_store()) as folder, _progress() as progress:
-        source, target = (folder, cluster) if to is StoreKind.OPENSEARCH else (cluster, folder)
+    origin, destination = (local, settings) if to is StoreKind.OPENSEARCH else (settings, local)
+    with origin.open_store(create=False) as source, destination.open_store() as target, _progress() as progress:
         result = migrate_store(source, target, progress)
     typer.echo(
         f"References verified: {result.references:,} ({result.copied:,} copied). Documents: {result.documents:,}."
@@ -197,7 +197,7 @@ def _tokens(data: Path | None) -> Iterator["Tokens"]:
     settings = _settings(data=data)
     from rehue_server.tokens import Tokens
 
-    with closing(settings.open_store()) as store:
+    with settings.open_store() as store:
         yield Tokens(store.documents)
 
 

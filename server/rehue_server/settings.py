@@ -7,6 +7,7 @@ from pydantic import Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from rehue_server.store import OpenSearchOptions, Store, open_store
+from rehue_server.store.sqlite import DATABASE
 from rehue_shared.cores import cores
 from rehue_shared.errors import UsageError
 from rehue_shared.folders import data_folder
@@ -66,6 +67,8 @@ class Settings(BaseSettings):
             shards=self.opensearch_shards,
         )
 
-    def open_store(self) -> Store:
-        """Open the store that these settings name."""
+    def open_store(self, *, create: bool = True) -> Store:
+        """Open the store that these settings name. Unless `create`, a folder without one is taken for a mistake."""
+        if not (create or self.opensearch or (self.data / DATABASE).expanduser().exists()):
+            raise UsageError(f"There is no library in {self.data}. Name its folder with --data or REHUE_DATA.")
         return open_store(self.data.expanduser(), self.opensearch)

@@ -1,6 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -11,7 +11,7 @@ from rehue_shared.errors import NameTakenError, NotFoundError, StorageError, Usa
 
 @pytest.fixture
 def documents():
-    with closing(memory_store()) as store:
+    with memory_store() as store:
         yield store.documents
 
 

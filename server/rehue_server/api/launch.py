@@ -9,7 +9,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 
 import uvicorn
@@ -52,7 +51,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
 
 
 def _check_exposure(settings: Settings) -> None:
-    with closing(settings.open_store()) as store:
+    with settings.open_store() as store:
         if not Tokens(store.documents).required() and not is_loopback(settings.host):
             raise UsageError(
                 f"With no token, anyone who can reach {settings.host or 'this machine'} could change the library. "

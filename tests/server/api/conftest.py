@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +35,7 @@ class Served:
 def threaded_server(data, **options):
     settings = Settings(data=data, **options)
     server = uvicorn.Server(uvicorn.Config(create_app(settings), http=BoundedProtocol, ws="none", log_config=None))
-    with listen("127.0.0.1", 0) as listener, closing(settings.open_store()) as store:
+    with listen("127.0.0.1", 0) as listener, settings.open_store() as store:
         port = listener.getsockname()[1]
         url = f"http://127.0.0.1:{port}"
         thread = threading.Thread(target=server.run, args=([listener],))
