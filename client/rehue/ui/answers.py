@@ -22,7 +22,7 @@ def file_response(result: Result, options: Output) -> Response:
             encoded.dropped,
         )
     elif result.recipe is None:
-        raise OutputError(f"There is no {options.output}, since no reference matched. {result.message}")
+        raise OutputError(f"There is no {options.output} for a copied photo. {result.message}")
     elif options.output == "recipe":
         data, media_type, suffix = result.recipe.to_json().encode(), "application/json", ".json"
     else:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from rehue.options import DEFAULT_MARGIN
 from rehue.traffic import Link
-from rehue_shared.choices import Metadata, Method, Model, Space
+from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
 from rehue_shared.errors import UsageError
 
 Flag = Annotated[bool, BeforeValidator(lambda value: value or True)]  # "?rectify" alone turns it on
@@ -70,7 +70,7 @@ class PageRestoring(Restoring):
 class ScriptRestoring(Restoring, Output):
     """The options of /api/restore."""
 
-    unmatched: Literal["skip", "copy", "enhance"] = "skip"
+    unmatched: Unmatched = Unmatched.SKIP
     link: Link | None = None
 
 

@@ -17,7 +17,8 @@ from rehue_shared.web import read_body
 
 MAX_PHOTO_BYTES = 192 * 2**20  # a 48 MP TIFF fits
 PHOTO_SHELF_BYTES = 256 * 2**20  # a dozen phone photos with their previews, or the largest beside its reference
-FAVORITE_SHELF_BYTES = 256 * 2**20
+FAVORITE_SHELF_BYTES = 256 * 2**20  # small copies of the 400 photos that the page trains on at most
+MAX_IDS_BYTES = 16 * 2**10  # and their ids, one a line
 TURNS = 4  # bodies read and worked on at once: memory against the wait of a second user
 
 
@@ -51,4 +52,5 @@ def _body(limit: int) -> Any:
 
 PhotoBody = Annotated[bytes, _body(MAX_PHOTO_BYTES)]
 ReferenceBody = Annotated[bytes, _body(MAX_REFERENCE_BYTES)]
+IdsBody = Annotated[bytes, _body(MAX_IDS_BYTES)]
 RecipeBody = Annotated[bytes, _body(MAX_RECIPE_BYTES)]

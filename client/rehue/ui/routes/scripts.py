@@ -43,6 +43,7 @@ def restore(
         rectify=options.rectify,
         margin=options.margin,
         colorize=options.colorize,
+        unmatched=options.unmatched,
         strength=options.strength,
     )
     return _answer(result, options)

@@ -1,17 +1,15 @@
 """The Styles view's routes. Favorites arrive one by one, and only a small copy of each waits for the training."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from fastapi import APIRouter, Body
+from fastapi import APIRouter
 
 from rehue.enhancing import PREVIEW_SIDE
-from rehue.ui.state import PhotoBody, TheCamera
+from rehue.ui.state import IdsBody, PhotoBody, TheCamera
 from rehue_shared.images import open_image
 from rehue_shared.wire.documents import StyleInfo
-
-MAX_FAVORITES = 1000  # their small copies fit the shelf
 
 router = APIRouter(prefix="/styles")
 
@@ -29,10 +27,11 @@ def hold_favorite(camera: TheCamera, photo: PhotoBody) -> dict[str, str]:
 
 
 @router.put("")
-def train(camera: TheCamera, name: str, keys: Annotated[list[str], Body(max_length=MAX_FAVORITES)]) -> dict[str, Any]:
+def train(camera: TheCamera, name: str, ids: IdsBody) -> dict[str, Any]:
     def note_progress(stage: str, share: float) -> None:
         camera.trainings[name] = stage, share
 
+    keys = ids.decode(errors="replace").split()
     try:
         favorites = [camera.favorites.get(key) for key in keys]
         return asdict(camera.client.styles.train(name, favorites, progress=note_progress))

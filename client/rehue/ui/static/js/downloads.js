@@ -4,6 +4,7 @@ import { exchange } from "./api.js";
 import { byId, element } from "./dom.js";
 import { bytes } from "./format.js";
 import { notify, notifyError, notifyProgress } from "./notices.js";
+import { job } from "./options.js";
 
 const KEEP_MS = 60_000; // A browser may ask its user before it reads the download.
 
@@ -14,12 +15,17 @@ let running = false;
 export async function download(output, photo, recipe, strength) {
   if (running) return;
   running = true;
-  const metadata = byId("keep-location").checked ? "all" : "no-location";
+  const metadata = byId(`${job()}-location`).checked ? "all" : "no-location";
   const query = { output, strength, metadata, format: byId("format").value };
   if (output === "image") notifyProgress(notice, "Making the full-size photo");
   try {
-    const { blob, headers } = await photo.withId((id) => exchange("POST", `photos/${id}/download`, { query, body: recipe }));
-    const name = `${photo.name.split("/").pop().replace(/\.[^.]*$/, "")}.rehue${headers.get("Rehue-Suffix")}`;
+    const { blob, headers } = await photo.withId((id) =>
+      exchange("POST", `photos/${id}/download`, { query, body: recipe }),
+    );
+    const name = `${photo.name
+      .split("/")
+      .pop()
+      .replace(/\.[^.]*$/, "")}.rehue${headers.get("Rehue-Suffix")}`;
     save(blob, name);
     const dropped = JSON.parse(headers.get("Rehue-Dropped"));
     const left = dropped.length ? ` Left out: ${dropped.join(", ")}.` : "";

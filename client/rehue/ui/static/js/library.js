@@ -44,14 +44,14 @@ function reload() {
 }
 
 function describe() {
-  tools.hidden = false;
+  tools.hidden = !total;
   byId("library-count").textContent = total ? number(total) : "";
   if (!total) {
     notify(notice, {
       tone: "empty",
       title: "No references yet",
       text: "Add a clean scan or the publisher’s image of each cover, card or print that you will shoot.",
-      actions: { "Choose images": choose, "Add the samples’ references": addSamples },
+      actions: { "Add images": choose, "Add the samples’ references": addSamples },
     });
   } else if (!list.children.length && !next) {
     const text = `No name contains “${search.value.trim()}”. Try a shorter part of it.`;
@@ -64,7 +64,8 @@ function describe() {
 function showFailure(error) {
   list.replaceChildren();
   more.hidden = tools.hidden = true;
-  if (error.kind !== "forbidden") return notifyError(notice, "The library cannot be shown", error, { "Try again": reload });
+  if (error.kind !== "forbidden")
+    return notifyError(notice, "The library cannot be shown", error, { "Try again": reload });
   notify(notice, {
     tone: "empty",
     title: "An admin keeps this library",
@@ -78,7 +79,12 @@ function referenceItem({ name, sha256, width, height }) {
     "li",
     {},
     element("img", { loading: "lazy", alt: "", src: thumbnailAddress(name, sha256) }),
-    element("div", {}, element("p", { class: "name", title: name }, name), element("p", { class: "hint" }, `${width} × ${height}`)),
+    element(
+      "div",
+      {},
+      element("p", { class: "name", title: name }, name),
+      element("p", { class: "hint" }, `${width} × ${height}`),
+    ),
     element("button", { class: "quiet", "aria-label": `Remove ${name}`, onclick }, icon("remove")),
   );
   return item;

@@ -15,19 +15,24 @@ export function hideMeter() {
 /** `embedded` tells that the server ran inside the process, so that no network was crossed. */
 export function showMeter({ meter, embedded }) {
   reports = meter;
-  where = embedded ? "The server ran inside rehue, so there were no HTTP headers. " : "";
+  where = embedded ? "No network was crossed, so there are no headers. " : "";
   const report = Object.values(reports)[0];
   const ours = report.bytes_up + report.bytes_down + report.headers_up + report.headers_down;
   const theirs = report.photo_bytes + report.result_bytes;
   byId("meter").hidden = !report.requests;
   byId("meter-sent").textContent = bytes(ours);
-  byId("meter-instead").textContent = `instead of ${bytes(theirs)}${theirs > 2 * ours ? `, ${ratio(theirs / ours)} less` : ""}`;
+  byId("meter-instead").textContent =
+    `instead of ${bytes(theirs)}${theirs > 2 * ours ? `, ${ratio(theirs / ours)} less` : ""}`;
 
   const parts = partsOf(report);
-  byId("meter-bar").replaceChildren(...parts.map(swatch));
-  byId("meter-parts").replaceChildren(...parts.map((part) => row([swatch(part), part.name], part.up, part.down)));
+  byId("meter-bar").replaceChildren(...parts.filter(({ up, down }) => up + down).map(marker));
+  byId("meter-parts").replaceChildren(...parts.map((part) => row([marker(part), part.name], part.up, part.down)));
   byId("meter-totals").replaceChildren(
-    row([`rehue, ${count(report.requests, "request")}`], report.bytes_up + report.headers_up, report.bytes_down + report.headers_down),
+    row(
+      [`rehue, ${count(report.requests, "request")}`],
+      report.bytes_up + report.headers_up,
+      report.bytes_down + report.headers_down,
+    ),
     row(["Uploading the photo"], report.photo_bytes, report.result_bytes),
   );
   showTimes();
@@ -43,7 +48,7 @@ function partsOf({ parts_up, parts_down, headers_up, headers_down }) {
   return [...group("up", ({ up, down }) => up >= down), ...group("down", ({ up, down }) => up < down), headers];
 }
 
-function swatch({ tone, rank, up, down }) {
+function marker({ tone, rank, up, down }) {
   const mark = element("i", { class: tone });
   mark.style.setProperty("--rank", Math.min(rank, SHADES - 1));
   mark.style.setProperty("--bytes", up + down);

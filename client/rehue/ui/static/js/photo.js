@@ -17,7 +17,7 @@ let photo; // A HeldPhoto, or none on the welcome screen.
 let reference; // A HeldPhoto to restore against in place of the library, or none.
 let original; // The photo's preview, once it has come.
 let asked; // The job and options of the last run, or none if it is worth running again.
-let lastJob;
+let lastJob; // Its result stays up while other options of the same job are tried.
 
 const settings = () => JSON.stringify([job(), options()]);
 
@@ -28,7 +28,8 @@ const run = newestOnly(async (signal) => {
   lastJob = job();
   const [name, query] = [job(), options()];
   if (!original) await showOriginal(signal);
-  if (byId("result").hidden) notifyProgress(notice, name === "restore" ? "Looking for its reference" : "Finding the best look");
+  if (byId("result").hidden)
+    notifyProgress(notice, name === "restore" ? "Looking for its reference" : "Finding the best look");
 
   const [held, own] = [photo, name === "restore" && reference];
   const ask = (more) => held.call("POST", name, { query: { ...query, ...more }, signal });
@@ -54,9 +55,7 @@ async function showOriginal(signal) {
   signal.throwIfAborted();
 }
 
-/** Take the result away, and set the location's default: a restored photo is made to be published. */
 function clearResult() {
-  if (job() !== lastJob) byId("keep-location").checked = job() === "enhance";
   hideResult();
   hideMeter();
   if (original) showPictures(original);
@@ -90,7 +89,9 @@ function showFailure(error) {
 function waysOut() {
   return {
     "Pick its reference": () => pick(([image]) => restoreAgainst(image)),
-    ...(reference ? { "Search the library": restoreAgainst } : { "Open the library": () => (location.hash = "library") }),
+    ...(reference
+      ? { "Search the library": restoreAgainst }
+      : { "Open the library": () => (location.hash = "library") }),
     "Enhance instead"() {
       chooseJob("enhance");
       run();
@@ -109,7 +110,7 @@ function close() {
   openSample.cancel();
   photo?.release();
   reference?.release();
-  photo = reference = original = lastJob = undefined;
+  photo = reference = original = undefined;
   clearResult();
   clearPictures();
   resetStrength();
@@ -141,7 +142,9 @@ const openSample = newestOnly(
 
 const showSamples = newestOnly(
   async () => {
-    byId("samples").replaceChildren(...(await listSamples()).map((sample) => sampleItem(sample, () => openSample(sample))));
+    byId("samples").replaceChildren(
+      ...(await listSamples()).map((sample) => sampleItem(sample, () => openSample(sample))),
+    );
     showControls();
   },
   (error) => notifyError(byId("welcome-notice"), "The samples cannot be shown", error),

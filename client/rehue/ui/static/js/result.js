@@ -28,7 +28,9 @@ export async function showResult(photo, original, { variants: list, in_library, 
   byId("advice").textContent = advice(best, objects, glary, in_library);
   byId("outline-field").hidden = !objects.length || rectified;
   showOutlines(rectified ? [] : objects.map(({ outline }) => outline));
-  variants.replaceChildren(...(list.length > 1 ? list.map((variant, place) => variantChoice(variant, place, signal)) : []));
+  variants.replaceChildren(
+    ...(list.length > 1 ? list.map((variant, place) => variantChoice(variant, place, signal)) : []),
+  );
   card.hidden = false;
   await showVariant(best);
 }
@@ -79,7 +81,7 @@ function parameterEntries({ status, recipe, parameters = {} }) {
   if (status === "unchanged") return [];
   const write = JSON.parse(recipe).correction.kind === "auto" ? signed : (value) => value.toFixed(2);
   return Object.entries(parameters)
-    .filter(([, value]) => Math.abs(value) >= 0.005)
+    .filter(([name, value]) => name !== "pivot" && Math.abs(value) >= 0.005)
     .map(([name, value]) => entry(label(name), write(value)));
 }
 
@@ -113,7 +115,11 @@ function applyStrength() {
 }
 
 strength.addEventListener("input", applyStrength);
-byId("show-outline").addEventListener("change", ({ target }) => byId("outlines").toggleAttribute("hidden", !target.checked));
+byId("show-outline").addEventListener("change", ({ target }) =>
+  byId("outlines").toggleAttribute("hidden", !target.checked),
+);
 for (const button of card.querySelectorAll("[data-download]")) {
-  button.addEventListener("click", () => download(button.dataset.download, shown.photo, shown.variant.recipe, strength.value / 100));
+  button.addEventListener("click", () =>
+    download(button.dataset.download, shown.photo, shown.variant.recipe, strength.value / 100),
+  );
 }

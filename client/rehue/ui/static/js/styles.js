@@ -15,7 +15,8 @@ const load = newestOnly(
     const styles = await listStyles(signal);
     list.replaceChildren(...styles.map(styleItem));
     if (styles.length) notice.replaceChildren();
-    else notice.replaceChildren(element("p", { class: "lede" }, "None yet. Train one above, and Enhance will offer it."));
+    else
+      notice.replaceChildren(element("p", { class: "lede" }, "None yet. Train one above, and Enhance will offer it."));
   },
   (error) => notifyError(notice, "Your styles cannot be shown", error, { "Try again": load }),
 );
@@ -24,7 +25,12 @@ function styleItem({ name, photos }) {
   return element(
     "li",
     {},
-    element("div", {}, element("p", { class: "name", title: name }, name), element("p", { class: "hint" }, `From ${count(photos, "photo")}`)),
+    element(
+      "div",
+      {},
+      element("p", { class: "name", title: name }, name),
+      element("p", { class: "hint" }, `From ${count(photos, "photo")}`),
+    ),
     element("button", { "aria-label": `Use ${name}`, onclick: () => useStyle(name) }, "Use"),
     element("button", { class: "quiet", "aria-label": `Remove ${name}`, onclick: () => remove(name) }, icon("remove")),
   );

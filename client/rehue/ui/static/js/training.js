@@ -8,7 +8,7 @@ import { confirm, failure, notify, notifyError, notifyProgress } from "./notices
 import { listStyles } from "./options.js";
 import { useStyle } from "./photo.js";
 
-const MOST_FAVORITES = 1000; // The process refuses more; knowing it here spares sending them.
+const MOST_FAVORITES = 400; // The process has room for small copies of this many.
 const POLL_MS = 300;
 const STAGES = {
   // Where each starts and ends on the progress bar.
@@ -18,7 +18,9 @@ const STAGES = {
 };
 const PHOTO_FAULTS = new Set(["unreadable-image", "too-large"]); // These spoil one photo, not the training.
 
-const [form, nameField, notice, failures] = ["style-form", "style-name", "training-notice", "training-failures"].map(byId);
+const [form, nameField, notice, failures] = ["style-form", "style-name", "training-notice", "training-failures"].map(
+  byId,
+);
 const favorites = new Map(); // By name, size and time, so that a photo dropped twice counts once.
 let training = false;
 
@@ -48,7 +50,9 @@ export function watchTraining(trained) {
 async function mayTrain(name) {
   if (!favorites.size) throw new Error("Choose your favorite photos first.");
   if (favorites.size > MOST_FAVORITES) {
-    throw new Error(`The page takes ${number(MOST_FAVORITES)} photos at most. Choose fewer, or run “rehue style train”.`);
+    throw new Error(
+      `The page takes ${number(MOST_FAVORITES)} photos at most. Choose fewer, or run “rehue style train”.`,
+    );
   }
   if (!(await listStyles()).some((style) => style.name === name.normalize())) return true;
   return confirm({ title: "Replace this style?", text: `You have a style named “${name}” already.`, yes: "Replace" });
@@ -66,8 +70,7 @@ async function train(name) {
     if (progress) advance(progress.stage, progress.share);
   }, POLL_MS);
   try {
-    const body = new Blob([JSON.stringify(ids)], { type: "application/json" });
-    return await call("PUT", "styles", { query: { name }, body });
+    return await call("PUT", "styles", { query: { name }, body: ids.join("\n") });
   } finally {
     clearInterval(polling);
   }
