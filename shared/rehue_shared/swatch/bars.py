@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rehue_shared.arrays import Bytes, Mask
+from rehue_shared.arrays import Bytes, Floats, Mask
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the reference's width and height."""
@@ -15,6 +15,12 @@ STRAY = 0.02  # the share of a bar's row or column that may be something else th
 STRAIGHT = 0.5  # the share of its length along which the object must meet a bar; lettering on white does not
 INSIDE = 0.03  # how far past a bar the object's edge may begin, for rounded corners and slanted product shots
 CENTERED = 0.02  # the most that two bars differ in width when they were added to center the object
+
+
+def box_matrix(box: Box) -> Floats:
+    """The 3×3 matrix from fractions of a box to fractions of the picture that it lies in."""
+    left, top, right, bottom = box
+    return np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
 
 
 def object_box(pixels: Bytes, opaque: Mask | None = None) -> tuple[int, int, int, int]:

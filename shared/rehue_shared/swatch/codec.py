@@ -15,7 +15,7 @@ import numpy as np
 from rehue_shared.arrays import Bytes, Floats, Integers, Mask
 from rehue_shared.errors import MessageError
 from rehue_shared.swatch import entropy
-from rehue_shared.swatch.bars import Box, object_box
+from rehue_shared.swatch.bars import Box, box_matrix, object_box
 
 VERSION = 1
 CELLS = 44 * 44  # more cells align better and outline marks better, but each is noisier
@@ -43,8 +43,7 @@ class Swatch:
     @property
     def to_reference(self) -> Floats:
         """The 3×3 matrix from fractions of the object to fractions of the reference."""
-        left, top, right, bottom = self.box
-        return np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
+        return box_matrix(self.box)
 
 
 def encode_swatch(pixels: Bytes, opaque: Mask | None = None) -> bytes:

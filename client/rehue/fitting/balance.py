@@ -1,0 +1,31 @@
+"""What the whole photo gets, surroundings included: a share of the white balance and exposure that the object needs."""
+
+import numpy as np
+
+from rehue_shared.arrays import Floats
+
+MAX_GAIN = 1.5
+CAST_SHARE = 0.6  # the surroundings lie in the same light, but a cover's inks are an unsure guide to its color
+EXPOSURE_SHARE = 0.35  # less, since how bright a reference is says little about how bright the room should be
+DOUBT = 0.01  # holds the cast back when the object has little that is bright in all three channels
+SHOULDER = 3  # higher keeps the gains constant further up, and bends harder just below white
+
+
+def estimate_balance(seen: Floats, wanted: Floats, weight: Floats) -> tuple[float, float, float]:
+    """Return a gain for each channel, from (n, 3) colors of the photo and of the reference, with (n,) weights."""
+    weight = weight / weight.sum()
+    bright = weight * wanted.sum(axis=1) ** 2  # glare adds least, in proportion, to bright parts
+    exposure = (bright @ wanted.sum(axis=1) + 1e-3) / (bright @ seen.sum(axis=1) + 1e-3)
+    pale = weight * wanted.min(axis=1) ** 2
+    cast = np.log((pale @ wanted + DOUBT) / (pale @ seen * exposure + DOUBT))
+    gains = np.exp(CAST_SHARE * (cast - cast.mean())) * np.clip(exposure**EXPOSURE_SHARE, 0.9, 1.25)
+    red, green, blue = np.clip(gains, 1 / MAX_GAIN, MAX_GAIN).round(4).tolist()
+    return red, green, blue
+
+
+def apply_balance(colors: Floats, gains: tuple[float, float, float]) -> Floats:
+    """Scale the channels of (..., 3) colors, with a shoulder that keeps white white, so that nothing clips."""
+    scale = np.array(gains, np.float32)
+    return np.asarray(
+        colors * scale / (1 + (scale**SHOULDER - 1) * np.clip(colors, 0, 1) ** SHOULDER) ** (1 / SHOULDER)
+    )

@@ -1,0 +1,37 @@
+"""Give a gray photo the reference's colors, along the photo's own edges.
+
+Around each place, chroma is fitted as a straight function of brightness, as in He, Sun and Tang's guided filter
+(2010). That function is smooth and the brightness is sharp, so the color changes where the photo does.
+"""
+
+import cv2
+import numpy as np
+
+from rehue.fitting.grid import evaluate, nearest_controls
+from rehue_shared.arrays import Floats
+from rehue_shared.color import luma
+
+REACH = 0.8  # in cells: wider gives steadier colors, and mixes neighboring ones
+FLAT = 0.03  # brightness that varies less than this within reach is no edge to follow
+CONTROLS = 0.8  # for each cell, along a side: more keep smaller patches of color, in a larger recipe
+
+
+def add_color(gain: Floats, veil: Floats, reference: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Turn the control points of a gray gain and veil into ones that also bring a (rows, columns, 3) swatch's color."""
+    rows, columns = weight.shape
+    weight = weight[..., None]
+    gray = luma(reference)[..., None]
+    chroma = reference - gray
+
+    def nearby(values: Floats) -> Floats:
+        return _blur(values * weight) / _blur(weight)
+
+    slope = (nearby(gray * chroma) - nearby(gray) * nearby(chroma)) / (nearby(gray**2) - nearby(gray) ** 2 + FLAT**2)
+    offset = nearby(chroma) - slope * nearby(gray)
+    gain, veil = evaluate(gain, rows, columns), evaluate(veil, rows, columns)
+    shape = round(rows * CONTROLS), round(columns * CONTROLS)
+    return nearest_controls(gain * (1 + slope), shape), nearest_controls(veil * (1 + slope) - offset, shape)
+
+
+def _blur(values: Floats) -> Floats:
+    return cv2.GaussianBlur(values, (0, 0), REACH).reshape(values.shape)

@@ -1,0 +1,126 @@
+"""Fit the light model, and the global model that is its part without fields."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from rehue.fitting.balance import apply_balance, estimate_balance
+from rehue.fitting.colorize import add_color
+from rehue.fitting.corrections import GlobalCorrection, LightCorrection, ObjectLight
+from rehue.fitting.fields import Smoothness, fit_fields
+from rehue.fitting.geometry import SQUARE, centers, project
+from rehue.fitting.grid import Grid, nearest_controls
+from rehue.fitting.outline import Side, find_sides
+from rehue.fitting.response import Response, expand, fit_response, terms_of
+from rehue.fitting.sighting import Sighting, to_cells
+from rehue_shared.arrays import Floats, Mask
+from rehue_shared.color import to_floats
+from rehue_shared.images import Preview
+
+# Freer fields lower the error, and come closer to painting the reference over the object.
+SHADE = Smoothness(spans=5, slope=0.2, bend=0.3)
+TINT = Smoothness(spans=5, slope=0.3, bend=3.0)  # mixed light, and the lens's own shading of color
+VEIL = Smoothness(spans=11, slope=0.1, bend=0.1, size=0.001)
+CAUTIONS = (0.1, 3e-3, 3e-3, 3e-3)  # for each round; the first leaves to the fields all that they can explain
+CONTRAST_BACK = 0.5  # lifting a veil also gives back this much contrast: 1 would keep white white
+LEAST_GAIN = 0.4  # of the response's own contrast; less would flatten the photo under glare
+GLOBAL_CAUTION = 0.01
+SURROUNDINGS = 0.15  # their weight in the global model, beside the objects' 1
+CLIPPING = 20  # how much more a color of the surroundings weighs once the global model would clip it
+_SURVEY = 32  # samples along each side of the photo
+
+_CASTS = np.array([[1, 0, -1], [0.58, -1.16, 0.58]], np.float32)
+
+
+def fit_light(preview: Preview, sightings: Sequence[Sighting], *, colorize: bool) -> LightCorrection:
+    """Fit each object on its own. `colorize` gives a gray photo's objects their references' colors."""
+    overall, terms = _fit_overall(preview, sightings)
+    objects = [
+        _fit_object(preview, sighting, own, colorize=colorize and preview.is_gray)
+        for sighting, own in zip(sightings, terms, strict=True)
+    ]
+    uppermost_first = np.argsort([_covered(sighting, sightings) for sighting in sightings], kind="stable")
+    return LightCorrection(
+        balance=overall.balance, response=overall.response, objects=tuple(objects[i] for i in uppermost_first)
+    )
+
+
+def fit_global(preview: Preview, sightings: Sequence[Sighting]) -> GlobalCorrection:
+    """Fit one change of color that brings the objects near their references and spares the surroundings."""
+    return _fit_overall(preview, sightings)[0]
+
+
+def _fit_overall(preview: Preview, sightings: Sequence[Sighting]) -> tuple[GlobalCorrection, list[Floats]]:
+    """Also returns each object's (rows, columns, 10) terms after the balance."""
+    wanted = np.vstack([sighting.wanted.reshape(-1, 3) for sighting in sightings])
+    weight = np.concatenate([sighting.weight.ravel() for sighting in sightings])
+    balance = estimate_balance(np.vstack([sighting.seen.reshape(-1, 3) for sighting in sightings]), wanted, weight)
+    terms = [np.dstack([to_cells(part) for part in expand(apply_balance(s.samples, balance))]) for s in sightings]
+
+    around = apply_balance(_surroundings(preview, sightings), balance)
+    all_terms = np.vstack([*(own.reshape(-1, 10) for own in terms), terms_of(around)])
+    say = np.full(len(around), SURROUNDINGS * weight.sum() / _SURVEY**2)
+
+    def fit() -> Response:
+        return fit_response(all_terms, np.vstack([wanted, around]), np.append(weight, say), caution=GLOBAL_CAUTION)
+
+    after = fit().apply_to_terms(terms_of(around))
+    say[(after.max(axis=1) > 0.96) | (after.max(axis=1) < 0.04)] *= CLIPPING
+    return GlobalCorrection(balance=balance, response=fit()), terms
+
+
+def _surroundings(preview: Preview, sightings: Sequence[Sighting]) -> Floats:
+    """An even (n, 3) sample of the photo's colors outside the objects."""
+    places = centers(_SURVEY, _SURVEY).reshape(-1, 2)
+    for sighting in sightings:
+        places = places[~_on(sighting, places)]
+    x, y = (places * preview.pixels.shape[1::-1]).astype(int).T
+    colors = to_floats(preview.pixels[y, x])
+    return colors if preview.opaque is None else colors[preview.opaque[y, x]]
+
+
+def _on(sighting: Sighting, places: Floats) -> Mask:
+    """Which of the photo's (..., 2) places lie on an object."""
+    return np.asarray(np.abs(project(np.linalg.inv(sighting.placement), places) - 0.5).max(axis=-1) < 0.5)
+
+
+def _covered(sighting: Sighting, sightings: Sequence[Sighting]) -> int:
+    """How many of an object's cells show something else where another object lies."""
+    marked = project(sighting.placement, centers(*sighting.weight.shape[::-1])[sighting.marks.where])
+    return sum(int(_on(other, marked).sum()) for other in sightings if other is not sighting)
+
+
+def _fit_object(preview: Preview, sighting: Sighting, terms: Floats, *, colorize: bool) -> ObjectLight:
+    response, gain, veil = _fit_fields(terms, sighting.wanted, sighting.weight, tinted=not preview.is_gray)
+    if colorize:
+        gain, veil = add_color(gain, veil, sighting.swatch.pixels, sighting.swatch.opaque + np.float32(1e-5))
+    opaque = sighting.swatch.opaque
+    return ObjectLight(
+        corners=project(sighting.placement, SQUARE).round(5).tolist(),
+        sides=find_sides(preview.pixels, sighting.placement) if opaque.all() else (Side(), Side(), Side(), Side()),
+        silhouette=None if opaque.all() else _silhouette(opaque),
+        response=response,
+        gain=Grid.of(gain),
+        veil=Grid.of(veil),
+    )
+
+
+def _fit_fields(terms: Floats, wanted: Floats, weight: Floats, *, tinted: bool) -> tuple[Response, Floats, Floats]:
+    """Fit the response and the fields in turn. Returns the response and the control points of gain and veil."""
+    gain, veil = np.ones_like(wanted[..., :1]), np.zeros_like(wanted[..., :1])
+    for caution in CAUTIONS:
+        response = fit_response(terms, (wanted + veil) / gain, weight * gain[..., 0] ** 2, caution=caution)
+        colors = response.apply_to_terms(terms)
+        shade, lifted = fit_fields([(colors, SHADE), (CONTRAST_BACK * colors - 1, VEIL)], wanted - colors, weight)
+        gain, veil = np.maximum(1 + shade.values + CONTRAST_BACK * lifted.values, LEAST_GAIN), lifted.values
+    if tinted:
+        tints = fit_fields([(colors * cast, TINT) for cast in _CASTS], wanted + veil - gain * colors, weight)
+        gain = gain + np.dstack([tint.values for tint in tints]) @ _CASTS
+    return response, nearest_controls(gain, lifted.controls.shape[:2]), lifted.controls
+
+
+def _silhouette(opaque: Mask) -> Grid:
+    """Control points that cross zero half a cell outside the solid cells, where the object's true border lies."""
+    solid = cv2.GaussianBlur(np.pad(opaque, 1, mode="edge").astype(np.float32), (0, 0), 0.8)
+    return Grid.of(nearest_controls(4 * (solid[1:-1, 1:-1, None] - 0.3), opaque.shape))

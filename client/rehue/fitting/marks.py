@@ -1,0 +1,89 @@
+"""Tell what is on the object (stickers, stains, thumbs) from what the light did to it.
+
+The reference is fitted to the photo here, not the photo to the reference. That way round, a sticker's odd color has
+no term of its own to hide behind, and what is left over is the mark as the photo shows it.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rehue.fitting.fields import Smoothness, fit_fields
+from rehue.fitting.response import fit_response, terms_of
+from rehue_shared.arrays import Bytes, Floats, Mask
+
+STIFF = Smoothness(spans=2, slope=0.3, bend=1.0)  # too stiff to bend around a mark, and so around glare too
+ROUNDS = 4
+BLUR = 0.7  # in cells; calms the error along the picture's own edges
+QUIETEST = 0.008  # the least that counts as the usual error, however well the rest fits
+TRUSTED = 2.0  # in usual errors: cells past this soon lose their say in the fit
+STANDS_OUT = 3.0  # in usual errors: lower keeps fainter marks, and leaves more glare and shadow in place
+TINT = 0.8  # the most color that glare adds, as a share of the brightness that it adds
+SOFT = 0.5  # a bright patch is glare if its rim rises by less than this share of its height
+SHARP = 0.85  # ... or by less than this, if it is a ragged patch or a streak
+RAGGED = 0.85  # a patch that fills less of its ellipse than this
+STREAK = 3.0  # a patch this many times as long as wide
+
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_MEAN = np.full(3, 1 / 3, np.float32)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What the photo shows that neither the reference nor the light explains."""
+
+    where: Mask
+    """(rows, columns)."""
+    difference: Floats
+    """(rows, columns, 3): what the marks add to the photo; zero elsewhere."""
+
+
+def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
+    """Compare the photo's (rows, columns, 3) cells with the swatch's. In doubt, a patch is a mark."""
+    terms = terms_of(reference)
+    gain, veil, trust = np.ones_like(seen[..., :1]), np.zeros_like(seen[..., :1]), weight
+    for _ in range(ROUNDS):
+        response = fit_response(terms, (seen - veil) / gain, trust * gain[..., 0] ** 2, caution=1e-3)
+        colors = response.apply_to_terms(terms)
+        shade, glow = fit_fields([(colors, STIFF), (1 - colors, STIFF)], seen - colors, trust)
+        gain, veil = np.maximum(1 + shade.values - glow.values, 0.05), glow.values
+        difference = seen - (gain * colors + veil)
+        calm = cv2.GaussianBlur(difference, (5, 5), BLUR)
+        size = np.sqrt(calm**2 @ _MEAN)
+        error = size / max(np.median(size[weight >= weight.max() / 2]), QUIETEST)
+        trust = weight / (1 + (error / TRUSTED) ** 2) ** 2
+
+    odd = error > STANDS_OUT
+    lift = calm @ _MEAN
+    whitened = odd & (lift * np.hypot(1, TINT) > size)
+    bright = _patches(whitened)
+    where = cv2.dilate(_patches(odd & ~whitened) | (bright & ~_glare(bright, difference, lift)), _CROSS) > 0
+    return Marks(where, difference * where[..., None])
+
+
+def _patches(cells: Mask) -> Bytes:
+    """Drop specks and hairlines, which no smooth field could hide."""
+    return cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, _CROSS)
+
+
+def _glare(bright: Bytes, difference: Floats, lift: Floats) -> Mask:
+    """Pick out the bright patches that fade at their rims. A pale sticker ends at once, and has a compact shape."""
+    count, labels = cv2.connectedComponents(bright, connectivity=4)
+    steps = cv2.morphologyEx(cv2.medianBlur(difference, 3), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    rise = np.sqrt(steps**2 @ _MEAN)
+    rim = bright > cv2.erode(bright, _CROSS)
+    glare = np.zeros(bright.shape, bool)
+    for label in range(1, count):
+        patch = labels == label
+        steepness = rise[patch & rim].sum() / max((patch & rim).sum(), 1) / lift[patch].max()
+        if steepness < (SOFT if _is_compact(patch) else SHARP):
+            glare |= patch
+    return glare
+
+
+def _is_compact(patch: Mask) -> bool:
+    """Compare a patch with the ellipse that has its second moments."""
+    cells = np.argwhere(patch)
+    short, long = 2 * np.sqrt(np.linalg.eigvalsh(np.cov(cells.T, bias=True)) + 1 / 12)
+    return bool(len(cells) >= RAGGED * np.pi * short * long and long <= STREAK * short)

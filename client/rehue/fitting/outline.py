@@ -1,0 +1,68 @@
+"""Where an object's own correction ends.
+
+A step in the correction is invisible on an edge of the photo, and a seam anywhere else. A slow fade is a halo around
+a crisp object. So each side snaps to the photo's edge if there is one, and fades slowly only if there is none.
+"""
+
+from typing import Annotated
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from rehue.fitting.geometry import head_on, in_view
+from rehue_shared.arrays import Bytes, Floats
+from rehue_shared.correction import Value
+
+INWARD, OUTWARD = 0.02, 0.08  # how far from the reference's border an edge is sought, as shares of the object
+NEARNESS = 0.03  # an edge this far away counts half
+CRISP = 0.012  # the fade across an edge: wider forgives a bent cover, and shows as a rim
+GRADUAL = 0.16  # the fade where the object runs on past its reference
+FAINT, CLEAR = 4.0, 10.0  # steps of 0..255 between which an edge goes from absent to certain
+_SAMPLES = 200  # along the object's side
+_MARGIN = round(OUTWARD * _SAMPLES) + 1
+
+
+class Side(Value):
+    """A fade, in shares of the object's width or height, measured outward from the reference's border."""
+
+    start: Annotated[float, Field(ge=-0.25, le=0.25)] = -CRISP / 2
+    width: Annotated[float, Field(ge=0.001, le=0.25)] = CRISP
+
+
+Sides = tuple[Side, Side, Side, Side]
+"""Left, top, right and bottom."""
+
+
+def find_sides(pixels: Bytes, placement: Floats) -> Sides:
+    """Look for the object's four edges in a photo."""
+    size = _SAMPLES + 2 * _MARGIN
+    widened = placement @ np.array([[size, 0, -_MARGIN], [0, size, -_MARGIN], [0, 0, _SAMPLES]]) / _SAMPLES
+    view = head_on(pixels, widened, size, size)
+    shown = in_view(None, widened, size // 2, size // 2).repeat(2, axis=0).repeat(2, axis=1)
+    band = np.s_[_MARGIN:-_MARGIN:2, : _MARGIN + round(INWARD * _SAMPLES) + 2]
+    left, top, right, bottom = (_snap(np.rot90(view, k)[band], np.rot90(shown, k)[band][:, _MARGIN]) for k in range(4))
+    return left, top, right, bottom
+
+
+def cover(sides: Sides, x: Floats, y: Floats) -> Floats:
+    """Return how much of the object's correction applies, 0..1, at places given in fractions of the object."""
+    share = np.ones_like(x)
+    for side, beyond in zip(sides, (-x, -y, x - 1, y - 1), strict=True):
+        ramp = np.clip(1 - (beyond - side.start) / side.width, 0, 1)
+        share *= ramp * ramp * (3 - 2 * ramp)
+    return share
+
+
+def _snap(band: Bytes, shown: Floats) -> Side:
+    """Read one side from a band of the photo whose columns run from outside the object to just inside it."""
+    if not shown.any():
+        return Side(start=0, width=GRADUAL)
+    colors = cv2.blur(band[shown].astype(np.float32), (1, 3))
+    steps = np.median(np.abs(colors[:, 2:] - colors[:, :-2]).max(axis=2), axis=0)
+    offsets = (_MARGIN - 1.5 - np.arange(len(steps))) / _SAMPLES
+    scores = np.maximum(steps - steps.min(), 0) / (1 + (offsets / NEARNESS) ** 2)
+    best = scores.argmax()
+    sure = np.clip((scores[best] - FAINT) / (CLEAR - FAINT), 0, 1)
+    start, width = sure * (offsets[best] - CRISP / 2), GRADUAL + sure * (CRISP - GRADUAL)
+    return Side(start=round(float(start), 4), width=round(float(width), 4))

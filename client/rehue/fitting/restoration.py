@@ -1,0 +1,102 @@
+"""Turn the objects found in a photo into its correction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehue.fitting.corrections import GlobalCorrection, LightCorrection
+from rehue.fitting.geometry import SQUARE, head_on, in_view, is_plausible, project
+from rehue.fitting.light import fit_global, fit_light
+from rehue.fitting.paper import MismatchCorrection, Piece, centered, fit_linear, fit_piecewise, patch_means
+from rehue.fitting.sighting import blown, sight
+from rehue.matching import Match
+from rehue.rendering import Frame
+from rehue_shared.arrays import Floats
+from rehue_shared.choices import Model, Space
+from rehue_shared.color import luma, to_floats, to_lab
+from rehue_shared.errors import UsageError
+from rehue_shared.images import Preview
+from rehue_shared.swatch import box_matrix
+
+RestoreCorrection = LightCorrection | GlobalCorrection | MismatchCorrection
+
+PALE = 0.85  # where the reference is this bright, white in the photo is its paper and not glare
+_GLARE_SAMPLES = 128  # along each side of the object
+
+
+@dataclass(frozen=True)
+class Restoration:
+    """What a recipe and a report need from the fit."""
+
+    correction: RestoreCorrection
+    frame: Frame | None
+    """Around the main object, if it is to be rectified."""
+    glare: tuple[float, ...]
+    """For each match, the share of the object that is blown out."""
+
+
+def fit_restoration(
+    preview: Preview,
+    matches: Sequence[Match],
+    *,
+    model: Model = Model.LIGHT,
+    space: Space = Space.RGB,
+    colorize: bool = False,
+    rectify: bool = False,
+    margin: float = 2.0,
+) -> Restoration:
+    """Fit `model` to one or more matches, the main object first. `margin` is in percent of the object's sides."""
+    correction: RestoreCorrection
+    if model in (Model.LINEAR, Model.PIECEWISE):
+        gray = preview.is_gray and not colorize
+        pieces = [piece for match in matches for piece in _fit_pieces(preview, match, model, space, gray=gray)]
+        correction = MismatchCorrection(space=space, pieces=tuple(pieces))
+    else:
+        sightings = [sight(preview, match.swatch, match.homography) for match in matches if match.swatch]
+        if model is Model.LIGHT:
+            correction = fit_light(preview, sightings, colorize=colorize)
+        else:
+            correction = fit_global(preview, sightings)
+    frame = _frame(matches[0], margin) if rectify else None
+    return Restoration(correction, frame, tuple(_glare(preview, match) for match in matches))
+
+
+def _placement(match: Match) -> Floats:
+    return np.asarray(match.homography @ box_matrix(match.box))
+
+
+def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, gray: bool) -> list[Piece]:
+    """Sample the mismatch at the keypoints (eq. 1), and fit the paper's model to it."""
+    assert match.colors is not None, "a match for the paper's models has the reference's colors"
+    size = match.patch * max(1, 1 / match.aspect), match.patch * max(1, match.aspect)
+    seen, wanted = patch_means(preview.pixels, match.points, match.homography, size), to_floats(match.colors)
+    if gray:
+        wanted = np.repeat(luma(wanted)[:, None], 3, axis=1)
+    differences = to_lab(seen) - to_lab(wanted) if space is Space.LAB else seen - wanted
+    height, width = preview.pixels.shape[:2]
+    places = np.column_stack(centered(*match.points.T, width, height))
+    if model is Model.LINEAR:
+        return fit_linear(places, differences)
+    quadrants = project(_placement(match), 0.25 + SQUARE / 2)
+    return fit_piecewise(places, differences, np.column_stack(centered(*quadrants.T, width, height)))
+
+
+def _frame(match: Match, margin: float) -> Frame:
+    widened = _placement(match) @ box_matrix((-margin / 100, -margin / 100, 1 + margin / 100, 1 + margin / 100))
+    corners = project(widened, SQUARE)
+    if not is_plausible(widened) or np.abs(corners - 0.5).max() > 8:
+        raise UsageError(f"The object is seen too flat for a margin of {margin:g}%. Ask for a smaller one.")
+    left, top, right, bottom = match.box
+    aspect = np.clip(match.aspect * (right - left) / (bottom - top), 0.01, 100)
+    return Frame(corners=corners.round(6).tolist(), aspect=round(float(aspect), 6))
+
+
+def _glare(preview: Preview, match: Match) -> float:
+    placement, side = _placement(match), _GLARE_SAMPLES
+    shown = in_view(preview.opaque, placement, side, side)
+    lost = blown(head_on(preview.pixels, placement, side, side)) * shown
+    if match.swatch:
+        darker = (match.swatch.pixels.min(axis=2) < PALE) & match.swatch.opaque
+        lost *= head_on(darker.astype(np.uint8), np.eye(3), side, side)
+    return round(float(lost.sum() / max(shown.sum(), 1)), 4)

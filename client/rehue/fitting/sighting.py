@@ -1,0 +1,81 @@
+"""An object as the photo shows it, cell by cell beside its swatch."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rehue.fitting.geometry import head_on, in_view, reduce_for
+from rehue.fitting.marks import Marks, find_marks
+from rehue.fitting.response import fit_response, terms_of
+from rehue_shared.arrays import Bytes, Floats
+from rehue_shared.color import luma, to_floats
+from rehue_shared.images import Preview
+from rehue_shared.swatch import Swatch
+
+OVERSAMPLING = 3  # photo samples along a cell's side
+BLOWN = 245  # a pixel this bright in every channel holds nothing to restore
+BORDER_WEIGHT = 0.1  # the outermost cells often hold a bit of the table, or of the scanner's lid
+MARK_WEIGHT = 0.2  # higher holds marks closer to their strength in the photo, and bends the fields around them
+COLORLESS = 0.008  # a swatch with less chroma than this, at its 99th percentile, is a gray reference
+COLORFUL = 0.03  # chroma that brightness does not explain, from which a photo is taken to show a colored object
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """All that a fit needs to know of one object."""
+
+    placement: Floats
+    """3×3, from fractions of the object to fractions of the photo."""
+    swatch: Swatch
+    samples: Floats
+    """The photo head-on, OVERSAMPLING times as fine as the swatch."""
+    seen: Floats
+    """(rows, columns, 3): the photo's cells."""
+    wanted: Floats
+    """(rows, columns, 3): the reference with the object's marks on it, so that a fit gains nothing by hiding them."""
+    weight: Floats
+    """(rows, columns), all above zero."""
+    marks: Marks
+
+
+def sight(preview: Preview, swatch: Swatch, homography: Floats) -> Sighting:
+    """Sample the object that `homography`, from the reference to the photo, points at."""
+    placement = homography @ swatch.to_reference
+    rows, columns = swatch.opaque.shape
+    photo = reduce_for(preview.pixels, placement, rows * columns * OVERSAMPLING**2)
+    samples = head_on(photo, placement, columns * OVERSAMPLING, rows * OVERSAMPLING)
+    seen = to_cells(to_floats(samples))
+    shown = swatch.opaque & in_view(preview.opaque, placement, columns, rows)
+    inner = cv2.erode(shown.astype(np.uint8), np.ones((3, 3), np.uint8), borderValue=0)
+    weight = np.maximum(inner, np.float32(BORDER_WEIGHT) * shown) * (1 - to_cells(blown(samples))) ** 2 + 1e-5
+    reference = _gray(swatch.pixels) if preview.is_gray else swatch.pixels
+    if not preview.is_gray and np.percentile(np.abs(reference - _gray(reference)), 99) < COLORLESS:
+        reference = _with_own_colors(reference, seen, weight)
+    marks = find_marks(seen, reference, weight)
+    wanted = np.clip(reference + marks.difference, 0, 1)
+    weight[marks.where] *= MARK_WEIGHT
+    return Sighting(placement, swatch, to_floats(samples), seen, wanted, weight, marks)
+
+
+def to_cells(samples: Floats) -> Floats:
+    """Average samples, with up to three channels, over the cells."""
+    size = samples.shape[1] // OVERSAMPLING, samples.shape[0] // OVERSAMPLING
+    return cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
+
+
+def blown(pixels: Bytes) -> Floats:
+    """Return 1 where a pixel is blown out, and 0 elsewhere."""
+    return to_floats(cv2.inRange(pixels, np.full(3, BLOWN), np.full(3, 255)))
+
+
+def _gray(colors: Floats) -> Floats:
+    return np.repeat(luma(colors)[..., None], 3, axis=-1)
+
+
+def _with_own_colors(reference: Floats, seen: Floats, weight: Floats) -> Floats:
+    """A gray reference may be a gray scan of a colored object. If the photo says so, its colors stand."""
+    chroma, terms = seen - _gray(seen), terms_of(_gray(seen))
+    cast = fit_response(terms, seen, weight, caution=1e-6).apply_to_terms(terms) - _gray(seen)
+    unexplained = np.linalg.norm(chroma - cast, axis=-1)[weight >= weight.max() / 2]
+    return reference + chroma if np.percentile(unexplained, 75) > COLORFUL else reference
