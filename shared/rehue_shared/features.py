@@ -69,9 +69,9 @@ def _surf(gray: Bytes) -> Features:
     require_extra("surf", "mahotas")
     from mahotas.features import surf
 
-    found = surf.surf(gray, nr_octaves=4, nr_scales=6, initial_step_size=1, threshold=0.1, max_points=2048)
+    found = surf.surf(gray, nr_octaves=4, nr_scales=6, initial_step_size=2, threshold=0.1, max_points=1024)
     y, x, scale, response, _, radians = found[:, :6].T
-    return _in_fractions(gray, x, y, 2 * scale, radians / (2 * np.pi), np.sqrt(response), found[:, 6:])
+    return _in_fractions(gray, x, y, 2 * scale, -radians / (2 * np.pi), np.sqrt(response), found[:, 6:])
 
 
 def _in_fractions(

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from rehue_server.retrieval.codes import posting_codes
-from rehue_server.retrieval.keypoints import Keypoints, pack_keypoints, unpack_keypoints
+from rehue_server.retrieval.keypoints import Keypoints
 from rehue_server.retrieval.tree import from_substeps, to_substeps
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_shared.arrays import Bytes, Floats, Integers
@@ -23,6 +23,7 @@ REFERENCE_SIDE = 400
 REFERENCE_FEATURES = 400  # each costs 20 bytes of index; more help only with a photo's weakest features
 MIN_FEATURES = 16  # a good photo finds about half of them again, and a match needs eight
 _PIXELS = 56_000  # a little over what an object fills of a photo's reduced copy; time grows in proportion
+_FEW = 100  # a reference with fewer features is worth a closer, slower look
 _BEAM = 3  # wider finds the very nearest word a little more often, and slows adding
 _VERSION = 1
 _HEADER = struct.Struct("<Bf")  # version, aspect
@@ -48,6 +49,7 @@ class StoredFeatures:
 
     aspect: float
     keypoints: Keypoints
+    coefficients: Floats
     colors: Bytes
     """(n, 3) the mean color in a PATCH around each."""
 
@@ -61,11 +63,12 @@ def describe(source: Source, vocabulary: Vocabulary) -> Entry:
             f"The image has too few features to be recognized: {len(features)}, where {MIN_FEATURES} are needed. "
             "Use a larger or sharper picture of the object."
         )
+    aspect = source.width / source.height
     return index_features(
-        pack_keypoints(features.points, features.sizes, features.angles),
+        Keypoints.of(features.points, features.sizes, features.angles, aspect).pack(),
         vocabulary.codec.transform(features.descriptors),
         _patch_means(preview.pixels, features.points),
-        aspect=source.width / source.height,
+        aspect=aspect,
         swatch=encode_swatch(preview.pixels, preview.opaque),
         vocabulary=vocabulary,
     )
@@ -74,6 +77,8 @@ def describe(source: Source, vocabulary: Vocabulary) -> Entry:
 def reference_features(preview: Preview, kind: FeatureKind) -> Features:
     """Return the features that a reference is known by. Large ones are favored: they survive a distant view."""
     found = extract_features(preview, kind, pixels=_PIXELS)
+    if len(found) < _FEW:
+        found = extract_features(preview, kind, pixels=REFERENCE_SIDE**2)
     return found.best_first(found.responses * np.sqrt(found.sizes))[:REFERENCE_FEATURES]
 
 
@@ -94,8 +99,8 @@ def read_features(data: bytes) -> StoredFeatures:
     if version != _VERSION:
         raise StorageError(f"A reference's features have version {version}, from a newer release. Upgrade rehue.")
     rows = np.frombuffer(data, _ROW, offset=_HEADER.size)
-    keypoints = Keypoints.of(*unpack_keypoints(rows["keypoint"]), from_substeps(rows["coefficients"]), aspect)
-    return StoredFeatures(aspect, keypoints, rows["color"])
+    keypoints = Keypoints.unpack(rows["keypoint"])
+    return StoredFeatures(aspect, keypoints, from_substeps(rows["coefficients"]), rows["color"])
 
 
 def _patch_means(pixels: Bytes, points: Floats) -> Bytes:

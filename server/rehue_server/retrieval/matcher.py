@@ -7,8 +7,8 @@ import numpy as np
 from rehue_server.retrieval.entry import StoredFeatures, read_features
 from rehue_server.retrieval.keypoints import Keypoints, extent
 from rehue_server.retrieval.postings import Candidate, Index
-from rehue_server.retrieval.verification import Verified, project, verify
-from rehue_server.retrieval.voting import vote
+from rehue_server.retrieval.verification import Verified, project, squared_distances, verify
+from rehue_server.retrieval.voting import shortlist
 from rehue_shared.arrays import Floats
 from rehue_shared.errors import EmptyLibraryError
 from rehue_shared.swatch import swatch_box
@@ -46,15 +46,15 @@ def _find(request: MatchRequest, index: Index) -> list[_Finding]:
     """Verify the references with the most votes. Return those with any geometry, most inliers first."""
     if len(request.points) < MIN_INLIERS:
         return []
-    photo = Keypoints.of(request.points, request.sizes, request.angles, request.coefficients, request.aspect)
-    references, votes = vote(photo, index)
+    photo = Keypoints.of(request.points, request.sizes, request.angles, request.aspect)
+    references, votes = shortlist(photo, request.coefficients, index)
     findings = []
     references = references[:SHORTLIST][votes[:SHORTLIST] >= CONTENDER * votes[:1].sum()]
     for candidate in index.candidates(references.tolist()):
         if candidate.sha256[:TAG_DIGITS] in request.rejected:
             continue
         stored = read_features(candidate.features)
-        verified = verify(photo, stored.keypoints)
+        verified = verify(photo, stored.keypoints, squared_distances(request.coefficients, stored.coefficients))
         if verified and (corners := _corners(verified, stored.aspect, request.aspect)) is not None:
             findings.append(_Finding(candidate, stored, verified, corners))
     return sorted(findings, key=lambda finding: -finding.verified.inliers)

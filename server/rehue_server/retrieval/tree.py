@@ -11,6 +11,7 @@ from rehue_shared.codec.descriptors import COEFFICIENTS
 from rehue_shared.wire.reader import Reader
 
 _SUBSTEPS = 16  # coefficients lie within 8 steps of zero, so a signed byte holds 16ths of a step
+_BATCH = 32  # features that descend together: the centers gathered for them still fit a core's cache
 
 
 def to_substeps(coefficients: Floats) -> Integers:
@@ -40,21 +41,23 @@ class Tree:
         return from_substeps(self.levels[-1].reshape(-1, COEFFICIENTS).take(words, axis=0))
 
     def nearest(self, coefficients: Floats, *, count: int, beam: int) -> Integers:
-        """Return the (n, at most count) nearest words, in no order, following `beam` nodes down each level."""
+        """Return the (n, at most count) nearest words, nearest first, following `beam` nodes down each level."""
+        batches = (coefficients[start : start + _BATCH] for start in range(0, len(coefficients), _BATCH))
+        return np.concatenate([self._descend(batch, count, beam) for batch in batches])
+
+    def _descend(self, coefficients: Floats, count: int, beam: int) -> Integers:
         doubled = coefficients * np.float32(2 * _SUBSTEPS)
-        rows = np.arange(len(coefficients))[:, None]
         nodes = np.zeros((len(coefficients), 1), np.int64)
         for level, norms in zip(self.levels, self._norms, strict=True):
-            branches = level.shape[1]
+            # Squared distances, less a constant for each row.
             if len(level) == 1:
-                products = doubled @ level[0].T.astype(np.float32)
+                distances = norms - doubled @ level[0].T.astype(np.float32)
             else:
-                children = level[nodes].reshape(len(nodes), -1, COEFFICIENTS).astype(np.float32)
-                products = (children @ doubled[:, :, None])[:, :, 0]
-            distances = norms[nodes].reshape(products.shape) - products  # squared, less a constant for each row
-            keep = min(count if level is self.levels[-1] else beam, distances.shape[1])
-            best = np.argpartition(distances, keep - 1, axis=1)[:, :keep]
-            nodes = nodes[rows, best // branches] * branches + best % branches
+                children = level.take(nodes, axis=0).reshape(len(nodes), -1, COEFFICIENTS).astype(np.float32)
+                distances = norms.take(nodes, axis=0).reshape(len(nodes), -1) - np.matvec(children, doubled)
+            best = _take_smallest(distances, count if level is self.levels[-1] else beam)
+            parent, child = np.divmod(best, level.shape[1])
+            nodes = np.take_along_axis(nodes, parent, axis=1) * level.shape[1] + child
         return nodes
 
     @cached_property
@@ -77,3 +80,12 @@ class Tree:
             levels.append(reader.array("i1", parents, branches, COEFFICIENTS))
             parents *= branches
         return cls(tuple(levels))
+
+
+def _take_smallest(distances: Floats, count: int) -> Integers:
+    """Return the columns of each row's smallest values, and overwrite those. For a few, this outruns argpartition."""
+    rows, columns = np.arange(len(distances)), []
+    for _ in range(min(count, distances.shape[1])):
+        columns.append(distances.argmin(axis=1))
+        distances[rows, columns[-1]] = np.inf
+    return np.column_stack(columns)

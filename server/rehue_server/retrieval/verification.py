@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rehue_server.retrieval.keypoints import Keypoints
+from rehue_server.retrieval.keypoints import TWIST, Keypoints, agree
 from rehue_shared.arrays import Floats, Integers
 
 RATIO = 0.85  # looser than Lowe's 0.8, as the geometry that follows is strict
 FARTHEST = 20.0  # squared distance of two descriptors, in steps, beyond which they hardly ever show the same point
-SKEW = 0.45  # how far a tilted view may stray from a similarity, as a share of the distance between two keypoints
-TWIST = 0.6  # how far two keypoints may disagree on the change of size and angle, as a complex logarithm
 REACHES = (0.08, 0.04, 0.025, 0.02)  # how far an inlier may lie from its place, in the reference's longer side
 FLATNESS = 3e-4  # pulls the fit toward an affine one: few points cannot then bend the far corners
 STIFFNESS = 1e-4  # pulls it toward the keypoints' own size and angle, which decide where the points lie on a line
@@ -37,9 +35,8 @@ class Verified:
         return len(self.in_photo)
 
 
-def verify(photo: Keypoints, reference: Keypoints) -> Verified | None:
+def verify(photo: Keypoints, reference: Keypoints, distances: Floats) -> Verified | None:
     """Find the largest set of like features that one view of a flat object explains, if there is any."""
-    distances = _squared_distances(photo.coefficients, reference.coefficients)
     ours, theirs = _largest_agreement(photo, reference, *_ratio_test(distances))
     if len(ours) < SEEDS:
         return None
@@ -63,7 +60,8 @@ def project(homography: Floats, places: Floats) -> tuple[Floats, Floats]:
     return mapped / np.maximum(depths, 1e-6), depths
 
 
-def _squared_distances(ours: Floats, theirs: Floats) -> Floats:
+def squared_distances(ours: Floats, theirs: Floats) -> Floats:
+    """Return the (n, m) squared distances between the rows of two sets of coefficients."""
     distances = (-2 * ours) @ theirs.T
     distances += np.einsum("ij,ij->i", ours, ours)[:, None]
     distances += np.einsum("ij,ij->i", theirs, theirs)
@@ -85,16 +83,12 @@ def _largest_agreement(
     """Each pair of keypoints implies a similarity. Keep the pairs that agree with the best supported one."""
     if len(ours) < SEEDS:
         return ours, theirs
-    here, there = photo.places[ours], reference.places[theirs]
-    turns = photo.frames[ours] / reference.frames[theirs]
-    seen, expected = here - here[:, None], turns[:, None] * (there - there[:, None])
-    agree = np.abs(seen - expected) < SKEW * np.abs(seen) + 0.01
-    agree &= np.abs(turns - turns[:, None]) < TWIST * np.abs(turns[:, None])
+    rows = np.arange(len(ours))
     # A chance pair agrees with few of the others, so count the agreements among the supporters too.
-    links = (agree & agree.T).astype(np.float32)
+    links = agree(photo[ours], reference[theirs], rows[:, None], rows).astype(np.float32)
     support = (links @ links) * links
     shared = support[support.sum(axis=1).argmax()]
-    kept = shared >= 0.4 * shared.max()
+    kept = shared > 0.4 * shared.max()
     return ours[kept], theirs[kept]
 
 

@@ -1,28 +1,81 @@
 """The shortlist: each feature of the photo votes for the references that have a feature like it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from rehue_server.retrieval.codes import code_distances, offset_bits
-from rehue_server.retrieval.keypoints import Keypoints
+from rehue_server.retrieval.codes import code_distances, code_keypoints, offset_bits
+from rehue_server.retrieval.keypoints import Keypoints, agree
 from rehue_server.retrieval.postings import Index
-from rehue_shared.arrays import Floats, Integers
+from rehue_shared.arrays import Bytes, Floats, Integers
 
-PROBES = 8
-BEAM = 8
-FARTHEST = 30
-WIDTH = 16.0
-TURNS = 8
+PROBES = 8  # words searched for each feature: a photo's feature often lands next to its reference's word
+BEAM = 6  # branches followed to find them
+FARTHEST = 30  # of 96 bits: codes that differ in more hardly ever show the same point, and dropping them saves time
+WIDTH = 14.0  # in bits: how fast a vote weakens with the distance between codes
+LONGLIST = 100  # references whose votes are checked against each other
+MOST_VOTES = 24  # of each of them, the strongest: the check takes time by the square
 
 
-def vote(photo: Keypoints, index: Index) -> tuple[Integers, Floats]:
-    tree = index.vocabulary.tree
-    words = tree.nearest(photo.coefficients, count=PROBES, beam=BEAM)
-    bits = offset_bits((photo.coefficients[:, None] - tree.centers(words)).reshape(words.size, -1))
-    postings = index.postings(words.ravel())
-    distances = code_distances(postings.codes, bits, postings.asked)
-    near = np.flatnonzero(distances <= FARTHEST)
-    weights = np.exp(-((distances[near] / WIDTH) ** 2))
-    references, slots = np.unique(postings.references[near], return_inverse=True)
-    scores = np.bincount(slots, weights)
+@dataclass(frozen=True)
+class Votes:
+    """Features of references that are like one of the photo's, one row each."""
+
+    features: Integers
+    """The photo's feature."""
+    references: Integers
+    weights: Floats
+    keypoints: Bytes
+    """(n, 4) the reference's feature, packed."""
+
+
+def shortlist(photo: Keypoints, coefficients: Floats, index: Index) -> tuple[Integers, Floats]:
+    """Return the likeliest references, best first, and their scores."""
+    references, scores = tally(cast_votes(coefficients, index), photo)
     order = np.argsort(-scores, kind="stable")
     return references[order], scores[order]
+
+
+def cast_votes(coefficients: Floats, index: Index) -> Votes:
+    """Look up the words near each feature, and weigh their postings by IDF and by the distance between codes."""
+    tree = index.vocabulary.tree
+    words = tree.nearest(coefficients, count=PROBES, beam=BEAM)
+    postings = index.postings(words.ravel())
+    bits = offset_bits(coefficients[:, None] - tree.centers(words))
+    distances = code_distances(postings.codes, bits, postings.asked)
+    near = np.flatnonzero(distances <= FARTHEST)
+    asked = postings.asked.take(near)
+    lengths = np.bincount(postings.asked)
+    weights = np.log1p(index.size / lengths.take(asked)) * np.exp(-((distances.take(near) / WIDTH) ** 2))
+    features = asked // words.shape[1]
+    weights /= np.sqrt(np.bincount(features, weights).take(features))  # a feature that is like many says little
+    return Votes(features, postings.references.take(near), weights, code_keypoints(postings.codes.take(near, axis=0)))
+
+
+def tally(votes: Votes, photo: Keypoints) -> tuple[Integers, Floats]:
+    """Score the references with the most votes by how well those agree on one placement in the photo."""
+    references, slots = np.unique(votes.references, return_inverse=True)
+    totals = np.bincount(slots, votes.weights)
+    best = np.argsort(-totals, kind="stable")[:LONGLIST]
+    ranks = np.full(len(references), LONGLIST)
+    ranks[best] = np.arange(len(best))
+    rows = np.flatnonzero(ranks.take(slots) < LONGLIST)
+    rows = rows[np.lexsort((-votes.weights[rows], ranks[slots[rows]]))]
+    rows = rows[_earlier(ranks[slots[rows]]) < MOST_VOTES]
+    groups, weights = ranks[slots[rows]], votes.weights[rows]
+    first, second = _pairs(groups)
+    agreeing = agree(photo[votes.features[rows]], Keypoints.unpack(votes.keypoints[rows]), first, second)
+    first, second = first[agreeing], second[agreeing]
+    return references[best], np.sqrt(np.bincount(groups[first], np.sqrt(weights[first] * weights[second]), len(best)))
+
+
+def _earlier(groups: Integers) -> Integers:
+    """Count, for each row of ascending groups, the rows of its group before it."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
+def _pairs(groups: Integers) -> tuple[Integers, Integers]:
+    """Return every two rows that share one of the ascending groups."""
+    counts = _earlier(groups)
+    first = np.repeat(np.arange(len(groups)), counts)
+    return first, first - 1 - (np.arange(len(first)) - (np.cumsum(counts) - counts).take(first))

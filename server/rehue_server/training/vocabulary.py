@@ -1,20 +1,22 @@
 """Training a vocabulary: the codec by principal components, the tree by hierarchical k-means."""
 
+import argparse
 from collections.abc import Iterable
 from itertools import islice
+from pathlib import Path
 
 import faiss
 import numpy as np
 
 from rehue_server.retrieval.entry import MIN_FEATURES, REFERENCE_FEATURES, REFERENCE_SIDE, reference_features
 from rehue_server.retrieval.tree import Tree, to_substeps
-from rehue_server.retrieval.vocabulary import Vocabulary
+from rehue_server.retrieval.vocabulary import SHIPPED_VOCABULARY, Vocabulary
 from rehue_shared.arrays import Floats, Integers
 from rehue_shared.choices import FeatureKind
 from rehue_shared.codec import Codec
-from rehue_shared.codec.descriptors import COEFFICIENTS
+from rehue_shared.codec.descriptors import COEFFICIENTS, SHIPPED_CODEC
 from rehue_shared.errors import TooFewFeaturesError
-from rehue_shared.images import Source
+from rehue_shared.images import Source, open_image
 
 SAMPLE_IMAGES = 10_000  # read no further than this: it bounds training to about 1 GB and a few minutes
 _CODEC_IMAGES = 500  # enough for a covariance and four small tables
@@ -54,3 +56,21 @@ def _cluster(samples: Floats, count: int, seed: int) -> tuple[Floats, Integers]:
     means = faiss.Kmeans(COEFFICIENTS, count, niter=_ROUNDS, seed=seed, min_points_per_centroid=1)
     means.train(samples)
     return means.centroids, means.assign(samples)[1]
+
+
+def main() -> None:
+    """Train the codec and the vocabulary that ship with rehue, and write them into the source tree."""
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    parser.add_argument("folder", type=Path, help="images like the references to come; about 10,000")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    paths = sorted(options.folder.iterdir())
+    images = (open_image(paths[index]) for index in np.random.default_rng(options.seed).permutation(len(paths)))
+    vocabulary = train_vocabulary(images, kind=FeatureKind.SIFT, references=len(paths), seed=options.seed)
+    SHIPPED_CODEC.write_bytes(vocabulary.codec.to_bytes())
+    SHIPPED_VOCABULARY.write_bytes(vocabulary.to_bytes())
+    print(f"Wrote codec {vocabulary.codec.fingerprint} and a tree of {vocabulary.words:,} words.")
+
+
+if __name__ == "__main__":
+    main()
