@@ -66,9 +66,9 @@ class _Client:
     def play(self, until: float) -> Outcome:
         """Act without a pause."""
         outcome = Outcome()
-        weights = {self.match: 70, self.enhance: 20, self.browse: 4, self.garbage: 4, self.change: 2}
+        acts = [self.match] * 35 + [self.enhance] * 10 + [self.browse, self.garbage] * 2 + [self.change]
         while (start := time.monotonic()) < until:
-            [act] = [self.train] if start > self._next_training else self._random.choices([*weights], weights.values())
+            act = self.train if start > self._next_training else self._random.choice(acts)
             outcome.endings[act.__name__, self._ending(act)] += 1
             outcome.seconds[act.__name__].append(time.monotonic() - start)
         return outcome

@@ -60,12 +60,14 @@ class RemoteService:
         self._headers = _authorization(token)
         self._observer: Callable[[Exchange], None] = lambda _exchange: None
         verify = address.scheme == "https"  # plain HTTP has no certificate to check, and loading the roots is slow
-        # With a transport of its own, a client ignores the proxies of the environment.
-        direct = httpx.HTTPTransport(verify=verify) if is_loopback(address.host) else None
         try:
+            # With a transport of its own, a client ignores the proxies of the environment.
+            direct = httpx.HTTPTransport(verify=verify) if is_loopback(address.host) else None
             self._http = httpx.Client(verify=verify, timeout=timeout, transport=direct)
-        except (ImportError, ValueError, httpx.InvalidURL) as error:
-            raise UsageError(f"The proxy named in the environment cannot be used: {error}") from error
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            raise UsageError(
+                f"The proxy or the SSL_CERT_FILE that the environment names cannot be used: {error}"
+            ) from error
 
     def observed_by(self, observer: Callable[[Exchange], None]) -> Self:
         """Return a view on the same connections that reports each exchange, retries included."""

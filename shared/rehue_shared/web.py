@@ -20,11 +20,10 @@ from rehue_shared.errors import (
     UnavailableError,
     UsageError,
 )
-from rehue_shared.wire.problem import PROBLEM_JSON, Problem
+from rehue_shared.wire.problem import PROBLEM_JSON, RETRY_SECONDS, Problem
 
 BODY_SECONDS = 20.0  # the longest silence within a body: patience with a bad link against held connections
 MIN_BYTES_A_SECOND = 2000  # what a body must average once those seconds are over; a 2G link sends more
-RETRY_SECONDS = 1  # a full queue drains in about this time
 
 
 def check_caller(request: Request, *, any_host: bool) -> None:

@@ -4,15 +4,13 @@ from contextlib import suppress
 
 import pytest
 
-from rehue_server.store import memory_store
 from rehue_server.tokens import ANYONE, KEY, KIND, Tokens
 from rehue_shared.errors import NameTakenError, NotFoundError, StorageError, UsageError
 
 
 @pytest.fixture
-def documents():
-    with memory_store() as store:
-        yield store.documents
+def documents(place):
+    return place.open().documents
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import socket
 import ssl
 import sys
 import tempfile
@@ -39,15 +40,26 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
         announce(http_url(settings.host, listener.getsockname()[1], secure=config.is_ssl))
-        if config.workers == 1:
-            uvicorn.Server(config).run([listener])
-            return
-        with tempfile.TemporaryDirectory(prefix="rehue-metrics-") as folder:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-            supervisor = Multiprocess(config, sockets=[listener])
-            supervisor.run()
-    if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
-        raise RehueError("A worker could not start. The log says why.")
+        if not (_run_alone if config.workers == 1 else _supervise)(config, listener):
+            raise RehueError("A worker could not start. The log says why.")
+
+
+def _run_alone(config: uvicorn.Config, listener: socket.socket) -> bool:
+    """Be the one worker, and tell whether it started."""
+    try:
+        uvicorn.Server(config).run([listener])
+    except SystemExit as ending:
+        return ending.code != STARTUP_FAILURE
+    return True
+
+
+def _supervise(config: uvicorn.Config, listener: socket.socket) -> bool:
+    """Keep several workers running, and tell whether all of them started."""
+    with tempfile.TemporaryDirectory(prefix="rehue-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        supervisor = Multiprocess(config, sockets=[listener])
+        supervisor.run()
+    return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 
 
 def _check_exposure(settings: Settings) -> None:

@@ -5,15 +5,16 @@ from http import HTTPStatus
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from rehue_shared.errors import MessageError, TooLargeError
-from rehue_shared.wire.problem import PROBLEM_JSON, Problem
+from rehue_shared.errors import MessageError, TooLargeError, UnavailableError
+from rehue_shared.wire.problem import PROBLEM_JSON, RETRY_SECONDS, Problem
 
 MAX_HEAD_BYTES = 32 * 2**10  # the request line and the headers
 HEAD_SECONDS = 30  # to send them, from the connection's start or its last answer; also ends an idle connection
+MAX_CONNECTIONS = 768  # of one worker; leaves the store some of the 1,024 files that a process may usually open
 
 
 class BoundedProtocol(HttpToolsProtocol):
-    """Closes a connection whose next request's head is too long or too late."""
+    """Closes a connection whose next request's head is too long or too late, or that is one too many."""
 
     _deadline: asyncio.TimerHandle
     _head_bytes = 0
@@ -21,6 +22,8 @@ class BoundedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._await_head()
+        if len(self.connections) > MAX_CONNECTIONS:
+            self._refuse(503, UnavailableError.slug, "The server has too many connections. Try again in a moment.")
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()
@@ -62,5 +65,7 @@ class BoundedProtocol(HttpToolsProtocol):
             return
         body = Problem.of(status, slug, detail).model_dump_json()
         head = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: {PROBLEM_JSON}\r\n"
+        if status == 503:
+            head += f"retry-after: {RETRY_SECONDS}\r\n"
         self.transport.write(f"{head}content-length: {len(body)}\r\nconnection: close\r\n\r\n{body}".encode())
         self.transport.close()

@@ -1,5 +1,7 @@
 """Gives every request an answer, a line in the log and a count in the metrics."""
 
+import asyncio
+import json
 import logging
 import time
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rehue_server.api.worker import worker_of
-from rehue_shared.errors import RehueError
+from rehue_shared.errors import RehueError, UnavailableError
 from rehue_shared.web import problem_response
 
 log = logging.getLogger(__name__)
@@ -23,6 +25,8 @@ class _Tally:
     status: int = 0
     bytes_up: int = 0
     bytes_down: int = 0
+    fault: str = ""
+    """What the caller was told, if the failure was the server's own: its operator needs to know too."""
 
     async def receive(self) -> Message:
         message = await self.inward()
@@ -32,6 +36,8 @@ class _Tally:
     async def send(self, message: Message) -> None:
         self.status = message.get("status", self.status)
         self.bytes_down += len(message.get("body", b""))
+        if self.status >= 500 and "body" in message:
+            self.fault = json.loads(message["body"])["detail"]
         await self.outward(message)
 
 
@@ -48,6 +54,8 @@ class Recorder:
         start, tally = time.perf_counter(), _Tally(receive, send)
         try:
             await self._app(scope, tally.receive, tally.send)
+        except asyncio.CancelledError:  # only a shutdown that has run out of patience cancels a request
+            await problem_response(UnavailableError("The server is stopping. Try again."))(scope, receive, tally.send)
         except Exception as error:
             if not isinstance(error, RehueError):
                 log.exception("unexpected failure")
@@ -67,4 +75,7 @@ def _record(scope: Scope, tally: _Tally, seconds: float) -> None:
         "bytes_down": tally.bytes_down,
         "caller": token.name if token else None,
     }
-    log.log(logging.WARNING if tally.status >= 500 else logging.INFO, "request", extra={"fields": fields})
+    if tally.fault:
+        log.warning("request", extra={"fields": {**fields, "fault": tally.fault}})
+    else:
+        log.info("request", extra={"fields": fields})

@@ -9,6 +9,7 @@ from rehue_shared.wire.documents import Document
 
 PROBLEM_JSON = "application/problem+json"
 TYPE_PREFIX = "urn:rehue:"
+RETRY_SECONDS = 1  # the Retry-After of a 429 or a 503: a full queue drains in about this time
 
 
 class Problem(Document):

@@ -86,6 +86,13 @@ def test_endless_headers_are_refused(shared, start):
         assert answer(raw) == (431, "too-large")
 
 
+def test_one_connection_too_many_is_refused(served, monkeypatch):
+    monkeypatch.setattr(protocol, "MAX_CONNECTIONS", 1)
+    assert served.http.get("/healthz").is_success
+    with sent(served, b"") as raw:
+        assert answer(raw) == (503, "unavailable")
+
+
 def test_what_is_not_http_gets_problem_details(shared):
     with sent(shared, b"\x16\x03\x01 hello\r\n\r\n") as raw:
         assert answer(raw) == (400, "bad-message")

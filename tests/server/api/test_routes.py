@@ -148,10 +148,12 @@ def test_a_crash_leaks_nothing_and_the_server_goes_on(served, monkeypatch, caplo
         assert secret not in "".join([*log, response.text])
 
 
-def test_a_store_that_is_down_fails_the_health_check(shared, monkeypatch):
+def test_a_store_that_is_down_fails_the_health_check(shared, monkeypatch, caplog):
     def down(*_):
         raise errors.UnavailableError("The cluster is down.")
 
     monkeypatch.setattr(Tokens, "identify", down)
     response = shared.http.get("/healthz")
     assert (response.status_code, response.headers["retry-after"]) == (503, "1")
+    shared.http.get("/healthz")  # the first is logged just after it is answered
+    assert caplog.records[0].fields["fault"] == "The cluster is down."
