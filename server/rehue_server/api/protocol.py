@@ -3,6 +3,7 @@
 import asyncio
 from http import HTTPStatus
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from rehue_shared.errors import MessageError, TooLargeError, UnavailableError
@@ -32,13 +33,18 @@ class BoundedProtocol(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         # What was read stays counted until it proves to be body, so endless trailers are stopped as well.
         self._head_bytes += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            self._parse(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            self._refuse(400, MessageError.slug, "This is not a plain HTTP request.")
         if self._head_bytes > MAX_HEAD_BYTES:
             self._refuse(431, TooLargeError.slug, f"The request's head is over {MAX_HEAD_BYTES:,} bytes.")
 
     def on_headers_complete(self) -> None:
-        self._deadline.cancel()
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            self._deadline.cancel()
+            super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
@@ -46,7 +52,8 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         self._head_bytes = 0
-        super().on_message_complete()
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
 
     def on_response_complete(self) -> None:
         self._deadline.cancel()
@@ -54,8 +61,16 @@ class BoundedProtocol(HttpToolsProtocol):
             self._await_head()  # also bounds how long the rest of a refused body is read and dropped
         super().on_response_complete()
 
-    def send_400_response(self, msg: str) -> None:
-        self._refuse(400, MessageError.slug, "This is not a valid HTTP request.")
+    def _parse(self, data: bytes) -> None:
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as offer:
+            # Java's client and `curl --http2` offer HTTP/2, and the parser then skips the body. So read the request
+            # again without the offer.
+            first_line = b"%b %b HTTP/1.1\r\n" % (self.parser.get_method(), self.url)
+            headers = b"".join(b"%b: %b\r\n" % header for header in self.headers if header[0] != b"upgrade")
+            self.parser = httptools.HttpRequestParser(self)
+            self.parser.feed_data(first_line + headers + b"\r\n" + data[offer.args[0] :])
 
     def _await_head(self) -> None:
         self._deadline = self.loop.call_later(HEAD_SECONDS, self.transport.close)

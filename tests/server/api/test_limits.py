@@ -93,8 +93,15 @@ def test_one_connection_too_many_is_refused(served, monkeypatch):
         assert answer(raw) == (503, "unavailable")
 
 
-def test_what_is_not_http_gets_problem_details(shared):
-    with sent(shared, b"\x16\x03\x01 hello\r\n\r\n") as raw:
+def test_an_offer_of_http2_is_declined_and_its_body_still_read(shared):
+    headers = {"Connection": "Upgrade", "Upgrade": "h2c"}
+    for _ in range(2):
+        assert shared.http.post("/v1/match", content=match_body(), headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize("data", [b"\x16\x03\x01 hello\r\n\r\n", b"CONNECT / HTTP/1.1\r\n\r\n"], ids=["TLS", "tunnel"])
+def test_what_is_no_plain_request_gets_problem_details(shared, data):
+    with sent(shared, data) as raw:
         assert answer(raw) == (400, "bad-message")
 
 
