@@ -41,6 +41,7 @@ class Node:
     def __init__(self, folder: Path, settings: dict[str, object], java_options: str) -> None:
         self.url = f"http://127.0.0.1:{settings['http.port']}"
         self._folder, self._java_options, self._engine = folder, java_options, installed_engine()
+        (self._engine / "libexec/opensearch/plugins").mkdir(exist_ok=True)  # needed, but conda ships no empty folder
         config = shutil.copytree(self._engine / "libexec/opensearch/config", folder / "config")
         settings = {**settings, "path.data": folder / "data", "path.logs": folder / "logs"}
         (config / "opensearch.yml").write_text("".join(f"{key}: {value}\n" for key, value in settings.items()))

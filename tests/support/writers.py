@@ -22,8 +22,10 @@ class Writer:
         possible = self._possible.setdefault(name, {None})
         image = None if None not in possible and self._random.random() < 0.6 else tile(self._random.randrange(10_000))
         possible.add(image)
-        url = f"/v1/references/{name}"
-        (client.put(url, content=image, params={"replace": True}) if image else client.delete(url)).raise_for_status()
+        if image:
+            client.put("/v1/references", params={"name": name, "replace": True}, content=image).raise_for_status()
+        else:
+            client.delete("/v1/references", params={"name": name}).raise_for_status()
         self._possible[name] = {image}
         self.acknowledged += 1
 

@@ -5,7 +5,7 @@ and is the only kind of library that a migration will change.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rehue_server.store import Store
@@ -32,17 +32,17 @@ def migrate(source: Store, target: Store, progress: Progress | None = None) -> M
     """Make `target` a verified copy of `source`, which is only read. Run it again to go on after an interruption."""
     progress = progress or silent
     edition = _edition_of(source)
-    _begin(source, target, edition)
-    copied = 0
-    for _ in range(_PASSES):
-        _copy_documents(source, target)
-        copied += _copy_references(source, target, edition, progress)
-        if _listing(source) == _listing(target) and _documents(source) == _documents(target):
-            break
+    held = target.catalog.read()  # a copy's edition bears the name of the source's
+    if held.edition(edition.name) and not held.migrating and _lists_agree(source, target):
+        copied, wrong = 0, _wrong_copies(source, target, edition, progress)
     else:
-        raise UnavailableError("The library keeps changing. Stop the writes to it, and run `migrate` again to finish.")
-    target.merger.settle(wait=True)
-    _verify(source, target, edition, progress)
+        if not (held.edition(edition.name) and held.migrating):
+            _begin(source, target, edition)
+        copied, wrong = _catch_up(source, target, edition, progress), _wrong_copies(source, target, edition, progress)
+        for name in wrong:
+            target.remove(name)  # so that the next run copies it again
+    if wrong:
+        raise StorageError(f"The copy of {wrong[0]!r} differs from the original. Run `migrate` again.")
     target.catalog.change(lambda manifest: manifest.but(migrating=False))
     return Migrated(target.references.count(), copied, len(_document_keys(target)))
 
@@ -57,10 +57,6 @@ def _edition_of(source: Store) -> Edition:
 
 
 def _begin(source: Store, target: Store, edition: Edition) -> None:
-    """The copy's edition takes the name of the source's, by which a later run knows it."""
-    manifest = target.catalog.read()
-    if manifest.migrating and manifest.edition(edition.name):
-        return
     if target.references.count() or _document_keys(target):
         raise NameTakenError(
             "The target already holds a library, which a copy would overwrite. "
@@ -68,6 +64,20 @@ def _begin(source: Store, target: Store, edition: Edition) -> None:
         )
     fresh = target.new_edition(source.vocabulary(edition)).but(name=edition.name)
     target.catalog.change(lambda old: old.but(current=fresh, staged=None, retraining=None, migrating=True))
+
+
+def _catch_up(source: Store, target: Store, edition: Edition, progress: Progress) -> int:
+    copied = 0
+    for _ in range(_PASSES):
+        _copy_documents(source, target)
+        copied += _copy_references(source, target, edition, progress)
+        if _lists_agree(source, target):
+            return copied
+    raise UnavailableError("The library keeps changing. Stop the writes to it, and run the command again.")
+
+
+def _lists_agree(source: Store, target: Store) -> bool:
+    return _listing(source) == _listing(target) and _documents(source) == _documents(target)
 
 
 def _document_keys(store: Store) -> set[tuple[str, str]]:
@@ -113,24 +123,22 @@ def _read(store: Store, edition: Edition, records: Sequence[Record]) -> Iterator
         if record.id in images and record.id in entries:
             yield Reference(record.info, images[record.id], {edition.vocabulary: entries[record.id]})
         elif store.references.find(record.info.name) == record:
-            raise StorageError(f"{record.info.name!r} cannot be read whole. Was it retrained? Run: rehue-server check")
+            raise StorageError(f"{record.info.name!r} cannot be read whole: it is damaged, or a retraining has ended.")
 
 
-def _verify(source: Store, target: Store, edition: Edition, progress: Progress) -> None:
+def _wrong_copies(source: Store, target: Store, edition: Edition, progress: Progress) -> list[str]:
+    """Read the copy back, and name the references that are not indexed there, or differ by as much as a byte."""
+    target.merger.settle(wait=True)
     target.merger.repair()
-    indexed = target.merger.live(edition.name)
+    wrong, indexed = [], target.merger.live(edition.name)
     originals = {record.info.name: record for record in all_records(source.references)}
     for batch in in_batches(all_records(target.references), "Verifying", len(originals), progress):
-        twins = [originals[record.info.name] for record in batch if record.info.name in originals]
-        wanted = {_content(reference) for reference in _read(source, edition, twins)}
-        sound = {_content(copy) for copy in _read(target, edition, [r for r in batch if r.id in indexed])} & wanted
-        names = {content[0] for content in sound}
-        if wrong := [record.info.name for record in batch if record.info.name not in names]:
-            for name in wrong:
-                target.remove(name)
-            raise StorageError(f"The copy of {wrong[0]!r} differs from the original. Run `migrate` again.")
+        names = [record.info.name for record in batch]
+        wanted = _contents(_read(source, edition, [originals[name] for name in names if name in originals]))
+        found = _contents(_read(target, edition, [record for record in batch if record.id in indexed]))
+        wrong += [name for name in names if name not in found or found[name] != wanted.get(name)]
+    return wrong
 
 
-def _content(reference: Reference) -> tuple[object, ...]:
-    [entry] = reference.entries.values()
-    return reference.info.name, reference.info, reference.image, pack_entry(entry)
+def _contents(references: Iterable[Reference]) -> dict[str, object]:
+    return {each.info.name: (each.info, each.image, *map(pack_entry, each.entries.values())) for each in references}

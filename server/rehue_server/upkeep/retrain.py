@@ -56,8 +56,8 @@ def retrain(store: Store, kind: FeatureKind | None = None, progress: Progress | 
     store.merger.settle(wait=True)
     store.catalog.change(_if_run(run, lambda latest: latest.but(current=latest.staged, staged=None, retraining=None)))
     store.sweep()
-    if manifest.current.vocabulary != staged.vocabulary:
-        store.documents.delete(VOCABULARY, manifest.current.vocabulary)
+    for fingerprint in {edition.vocabulary for edition in manifest.editions} - {staged.vocabulary}:
+        store.documents.delete(VOCABULARY, fingerprint)
     counts = {record.info.name: record.info.features for record in all_records(store.references)}
     return Retrained(len(counts), vocabulary.words, staged.kind, [name for name in counts if not counts[name]])
 
@@ -88,7 +88,8 @@ def _fill(store: Store, staged: Edition, run: str, progress: Progress) -> None:
     # The manifest knows of adds that have no name yet; the names make up for whatever a damaged index has lost.
     wanted = {record.id for record in all_records(store.references)}
     wanted.update(*(store.merger.live(edition.name) for edition in store.catalog.read().editions))
-    missing = sorted(wanted - store.merger.live(staged.name))
+    wanted -= store.merger.live(staged.name)
+    missing = sorted(wanted.difference(*(edition.dead for edition in store.catalog.read().editions)))
     describe = partial(_describe_stored, store, store.vocabulary(staged))
     with ThreadPoolExecutor(cores()) as pool:
         for start in range(0, len(missing), _BATCH):

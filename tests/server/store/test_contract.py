@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rehue_server.store.index.merging import TAIL_REFERENCES
 from rehue_shared.errors import CodecMismatchError
 from support.stores import WORDS, expected, fill, indexed, made_up, names
 
@@ -83,7 +82,7 @@ def test_entries_of_another_vocabulary_are_refused(place):
 def test_names_are_paged_by_code_point_and_searched_as_text(place):
     store = place.open()
     everything = sorted(
-        ["a", "B", "a/b", "100%", "1_0", "why?", "st*r", "Straße", "日本", "～", "🎨", '"; --', "x" * 255]
+        ["a", "B", "a/b", "100%", "1_0", "why?", "st*r", "Straße", "日本", "\ufffd", "🎨", '"; --', "x" * 255]
     )
     store.put([made_up(store, name) for name in reversed(everything)])
 
@@ -109,7 +108,7 @@ def test_the_index_is_exact_through_flushes_merges_and_purges(place):
             store.remove(references.pop().info.name)
         store.merger.settle(wait=True)
         assert indexed(other) == expected(references)
-    assert len(store.catalog.read().current.dead) <= TAIL_REFERENCES
+    assert store.catalog.read().current.size < edition.size
 
 
 def test_a_word_asked_twice_is_answered_twice(place):

@@ -75,7 +75,7 @@ def test_another_library_is_never_overwritten(source, place):
     with pytest.raises(EmptyLibraryError):
         migrate(source, target)
     fill(source, 2)
-    migrate(source, target)
+    assert [migrate(source, target).copied for _ in range(2)] == [2, 0]
     target.put([made_up(target, "only here")])
     with pytest.raises(NameTakenError, match="already holds a library"):
         migrate(source, target)

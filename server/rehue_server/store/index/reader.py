@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store.contract import References, Segments
@@ -28,6 +29,7 @@ class Reader:
         self._latest: tuple[Edition, Snapshot] | None = None
         self._open: dict[str, Segment] = {}
         self._tail: dict[tuple[str, tuple[int, ...]], Segment] = {}
+        self._last_piece: dict[tuple[str, int], Entry] = {}
 
     def snapshot(self, edition: Edition, vocabulary: Vocabulary) -> Snapshot:
         """Open this generation of an edition or, if one of its segments is gone, a later one."""
@@ -64,10 +66,14 @@ class Reader:
         # In pieces, so that an add costs one piece even when a long merge has let the tail grow.
         starts = range(0, len(edition.tail), TAIL_REFERENCES)
         pieces = [(edition.name, edition.tail[start : start + TAIL_REFERENCES]) for start in starts]
-        self._tail = {
-            piece: self._tail.get(piece) or Segment.of_entries(self._references.entries(*piece)) for piece in pieces
-        }
+        self._tail = {piece: self._tail.get(piece) or self._invert(*piece) for piece in pieces}
         return list(self._tail.values())
+
+    def _invert(self, edition: str, ids: Sequence[int]) -> Segment:
+        entries = {id_: entry for id_ in ids if (entry := self._last_piece.get((edition, id_)))}
+        entries |= self._references.entries(edition, [id_ for id_ in ids if id_ not in entries])
+        self._last_piece = {(edition, id_): entry for id_, entry in entries.items()}
+        return Segment.of_entries(entries)
 
     def _candidates(self, edition: Edition, ids: Sequence[int]) -> list[Candidate]:
         found = self._references.candidates(edition.name, ids)

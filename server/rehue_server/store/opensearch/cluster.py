@@ -21,7 +21,6 @@ from rehue_shared.errors import UnavailableError, UsageError
 Json = dict[str, Any]
 
 _REPLY_SECONDS = 30
-_PRIMARY_WAIT = "10s"  # for a replica to take over from a lost primary, before a write fails
 _BULK_BYTES = 4 * 2**20  # in one request: round trips against the nodes' heap
 _SCAN_PAGE = 5000  # a page may hold 10,000 hits at most (index.max_result_window)
 _CONFLICT = 409
@@ -118,16 +117,13 @@ class Cluster:
         self._refuse_errors([account for account in accounts if account["status"] != _CONFLICT])
         return [None if account["status"] == _CONFLICT else version_of(account) for account in accounts]
 
-    def search(self, index: str, body: Json, *, refresh: bool = True) -> Json:
+    def search(self, index: str, body: Json) -> Json:
         """Search every shard, seeing all that was acknowledged before the call."""
-        name = self.index(index)
-        if refresh and self.call(self.client.indices.refresh, index=name)["_shards"]["failed"]:
-            raise self.unavailable(f"a shard of {name} could not be refreshed")
-        reply: Json = self.call(self.client.search, index=name, body=body, allow_partial_search_results=False)
-        shards = reply["_shards"]
-        if reply["timed_out"] or shards["failed"] or shards["successful"] < shards["total"]:
-            raise self.unavailable(f"only some shards of {name} answered")
-        return reply
+        # A refresh would wait a minute for a missing shard, where a search fails at once.
+        self._search(index, {"size": 0, "track_total_hits": False})
+        if self.call(self.client.indices.refresh, index=self.index(index))["_shards"]["failed"]:
+            raise self.unavailable(f"a shard of {self.index(index)} could not be refreshed")
+        return self._search(index, body)
 
     def scan(self, index: str, query: Json, fields: Sequence[str] = ()) -> Iterator[dict[str, Json]]:
         """Yield pages of all the documents that a query finds, by key and in order of key."""
@@ -137,7 +133,7 @@ class Cluster:
             yield {hit["sort"][0]: hit.get("_source", {}) for hit in hits}
             if len(hits) < _SCAN_PAGE:
                 return
-            hits = self.search(index, {**body, "search_after": hits[-1]["sort"]}, refresh=False)["hits"]["hits"]
+            hits = self._search(index, {**body, "search_after": hits[-1]["sort"]})["hits"]["hits"]
 
     def delete_all(self, index: str, query: Json) -> None:
         """Delete the documents that a query finds."""
@@ -152,6 +148,13 @@ class Cluster:
         """Close the connections."""
         self.client.close()
 
+    def _search(self, index: str, body: Json) -> Json:
+        name = self.index(index)
+        reply: Json = self.call(self.client.search, index=name, body=body, allow_partial_search_results=False)
+        if reply["timed_out"] or reply["_shards"]["successful"] < reply["_shards"]["total"]:
+            raise self.unavailable(f"only some shards of {name} answered")
+        return reply
+
     def _refuse_errors(self, items: Sequence[Json]) -> None:
         if errors := [item["error"] for item in items if "error" in item]:
             raise self.unavailable(f"{len(errors)} of {len(items)} documents failed with {errors[0]['type']}")
@@ -159,7 +162,7 @@ class Cluster:
     def _bulk(self, writes: Iterable[tuple[Write, Json]], *, repeatable: bool) -> list[Json]:
         accounts = []
         for body in _joined(self._lines(write, condition) for write, condition in writes):
-            reply = self.call(self.client.bulk, repeatable=repeatable, body=body, params={"timeout": _PRIMARY_WAIT})
+            reply = self.call(self.client.bulk, repeatable=repeatable, body=body)
             accounts += [account for item in reply["items"] for account in item.values()]
         return accounts
 

@@ -55,6 +55,7 @@ def _explained(error: Exception, place: Path | None) -> RehueError:
 def process_lock(path: Path, *, wait: bool) -> Iterator[bool]:
     """Lock a file against other processes and threads. SQLite's locks work on every system, and die with a holder."""
     with closing(sqlite3.connect(path, timeout=1 if wait else 0, isolation_level=None)) as connection:
+        path.chmod(0o600)
         while not (taken := _try_lock(connection)) and wait:
             pass
         yield taken
