@@ -12,6 +12,7 @@ from rehue_shared.images import Preview
 
 DESCRIPTOR_LENGTHS = {FeatureKind.SIFT: 128, FeatureKind.SURF: 64}
 _SIFT_CONTRAST = 0.015  # low enough for a pale painting; more candidates cost only time, as the best are picked after
+_MOST_GAIN = 4.0  # of contrast, by equalizing: more finds features in noise
 _SURF_ZOOM = 2.0  # OpenCV's SIFT doubles the image by itself, so this gives SURF the same finest scale
 
 
@@ -41,13 +42,14 @@ class Features:
         return self[np.argsort(-scores, kind="stable")]
 
 
-def extract_features(preview: Preview, kind: FeatureKind, *, pixels: int) -> Features:
-    """Return all features of a gray copy of at most `pixels` pixels."""
+def extract_features(preview: Preview, kind: FeatureKind, *, pixels: int, equalized: bool = False) -> Features:
+    """Return all features of a gray copy of at most `pixels` pixels, optionally with its local contrast evened out."""
     gray = cv2.cvtColor(preview.pixels, cv2.COLOR_RGB2GRAY)
     if preview.opaque is not None:
         gray[~preview.opaque] = 128  # what lies under transparent pixels is no part of the picture
-    scale = min(1.0, (pixels / gray.size) ** 0.5)
-    return _sift(_resize(gray, scale)) if kind is FeatureKind.SIFT else _surf(_resize(gray, scale * _SURF_ZOOM))
+    detect, zoom = (_sift, 1.0) if kind is FeatureKind.SIFT else (_surf, _SURF_ZOOM)
+    gray = _resize(gray, zoom * min(1.0, (pixels / gray.size) ** 0.5))
+    return detect(cv2.createCLAHE(_MOST_GAIN, (4, 4)).apply(gray) if equalized else gray)
 
 
 def _resize(gray: Bytes, scale: float) -> Bytes:

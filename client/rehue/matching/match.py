@@ -12,6 +12,11 @@ from rehue_shared.images import Preview
 from rehue_shared.swatch import Box, Swatch, decode_swatch
 from rehue_shared.wire.match import PATCH, Offer
 
+AGREEMENT = 0.42  # between what a shared title or banner reaches and what heavy glare leaves
+AGREEMENT_ALONE = 0.6  # where the features prove little, the pixels must prove more
+FEW_INLIERS = 10  # up to which chance can arrange them
+VISIBLE = 0.3  # the share of an object that must lie within the photo: a banner alone could fill less
+
 
 @dataclass(frozen=True)
 class Match:
@@ -22,7 +27,7 @@ class Match:
     inliers: int
     """How many distinct keypoints of the photo lie where the reference has one like them."""
     coverage: float
-    """0..1: the share of the reference's features that lie near an inlier."""
+    """0..1: the share of the reference's detailed area that lies near an inlier."""
     agreement: float | None
     """0..1: the share of the swatch's detail that the photo shows too. None where no swatch was needed."""
     homography: Floats
@@ -40,6 +45,12 @@ class Match:
     """The side of the squares that `colors` are the means of, as a fraction of the reference's longer side."""
 
     @property
+    def is_convincing(self) -> bool:
+        """Whether the evidence is enough to change the photo."""
+        needed = AGREEMENT if self.inliers > FEW_INLIERS else AGREEMENT_ALONE
+        return self.agreement is None or self.agreement >= needed
+
+    @property
     def outline(self) -> Floats:
         """The (4, 2) corners of the object in the photo, clockwise from its top left."""
         left, top, right, bottom = self.box
@@ -54,7 +65,8 @@ def examine(offer: Offer, preview: Preview) -> Match:
         agreement = 0.0
     elif swatch:
         alignment = align(preview, swatch, homography)
-        homography, agreement = alignment.homography, alignment.agreement
+        homography = alignment.homography
+        agreement = alignment.agreement * (1 if alignment.visible >= VISIBLE else alignment.visible)
     return Match(
         reference=offer.name,
         sha256=offer.sha256,

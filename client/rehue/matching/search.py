@@ -1,18 +1,61 @@
-"""The conversation with the server about one photo."""
+"""The conversation with the server about one photo: few features first, and more only while unsure."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rehue.matching.editions import closeness
 from rehue.matching.match import Match, examine
+from rehue.matching.outlines import area_in_photo, main_first, same_place, within
+from rehue.matching.selection import (
+    CLOSE,
+    CLOSE_EQUALIZED,
+    GLANCE,
+    GLANCE_EQUALIZED,
+    Look,
+    busiest_place,
+    look_at,
+    rank,
+)
+from rehue_shared.arrays import Floats
 from rehue_shared.choices import Model
 from rehue_shared.codec import Codec
-from rehue_shared.features import extract_features
+from rehue_shared.features import Features
 from rehue_shared.images import Preview
-from rehue_shared.wire.match import MatchReply, MatchRequest
+from rehue_shared.wire.match import MAX_OFFERS, MAX_REJECTED, TAG_DIGITS, MatchReply, MatchRequest, Outcome
 
 PREVIEW_SIDE = 640
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One request: the best `count` features of a look, at about ten bytes each."""
+
+    look: Look
+    count: int
+    thorough: bool = False
+
+
+ATTEMPTS = (
+    Attempt(GLANCE, 44),
+    Attempt(CLOSE, 128),
+    Attempt(CLOSE_EQUALIZED, 320, thorough=True),
+    Attempt(GLANCE_EQUALIZED, 160, thorough=True),
+)
+FULL_SET = Attempt(CLOSE_EQUALIZED, 420, thorough=True)
+"""The one request of the paper's models."""
+
+BYTES = 12_000  # both ways: the search for one object ends rather than pass this
+BYTES_PER_OBJECT = 2_000  # added for each object after the first
+MAX_OBJECTS = 16
+HOPELESS = 0.25  # agreement that a better placement would not mend, so the reference is named as rejected at once
+BUSY = 0.5  # what lies outside the known objects is asked about if it has this share of their contrast
+_REPLY_BYTES = MAX_OFFERS * 1_000
+_MARGIN = 1.12  # features this close to an outline belong to the object's case or frame
+_FEWEST = 5
+_CENTER = np.array([0.5, 0.5])
 
 
 @dataclass(frozen=True)
@@ -27,16 +70,108 @@ class Search:
 
 def find_objects(preview: Preview, *, ask: Callable[[bytes], bytes], codec: Codec, model: Model) -> Search:
     """Find the known objects in a photo. `ask` sends a request to the server and returns its reply."""
-    found = extract_features(preview, codec.kind, pixels=48_000)
-    found = found.best_first(found.responses * np.exp(-10 * ((found.points - 0.5) ** 2).sum(axis=1)))
-    colors = model in (Model.LINEAR, Model.PIECEWISE)
-    aspect = preview.pixels.shape[1] / preview.pixels.shape[0]
-    for count in (450,) if colors else (48, 160, 450):
-        sent = found[:count]
-        coefficients = codec.transform(sent.descriptors)
-        request = MatchRequest(aspect, sent.points, sent.sizes, sent.angles, coefficients, colors, count == 450)
-        for offer in MatchReply.from_bytes(ask(request.to_bytes(codec))).offers:
-            match = examine(offer, preview)
-            if match.agreement is None or match.agreement >= 0.42:
-                return Search([match], "")
-    return Search([], "No reference in the library matches this photo.")
+    talk = _Conversation(preview, ask, codec, colors=model in (Model.LINEAR, Model.PIECEWISE))
+    if talk.colors:
+        talk.attempt(FULL_SET, _CENTER)
+    elif talk.pursue(ATTEMPTS, _CENTER):
+        while len(talk.matches) < MAX_OBJECTS and _find_another(talk):
+            pass
+    return Search(main_first(talk.matches)[:MAX_OBJECTS], "" if talk.matches else talk.reason())
+
+
+class _Conversation:
+    """What has been asked, found and turned down so far."""
+
+    def __init__(self, preview: Preview, ask: Callable[[bytes], bytes], codec: Codec, *, colors: bool) -> None:
+        self._preview, self._ask, self._codec, self.colors = preview, ask, codec, colors
+        self.matches: list[Match] = []
+        self._failures: list[Match] = []
+        self._replies: list[MatchReply] = []
+        self._features: dict[Look, Features] = {}
+        self._spent = 0
+
+    def features(self, look: Look) -> Features:
+        """Return all the features of a look."""
+        if look not in self._features:
+            self._features[look] = look_at(self._preview, self._codec.kind, look)
+        return self._features[look]
+
+    def unexplained(self, look: Look) -> Features:
+        """Return those that lie on no object found so far."""
+        features = self.features(look)
+        for match in self.matches:
+            features = features[~within(match.outline, features.points, grown=_MARGIN)]
+        return features
+
+    def pursue(self, attempts: Sequence[Attempt], focus: Floats) -> bool:
+        """Make one attempt after another until a new object is found, and tell whether one was."""
+        return any(self.attempt(attempt, focus) for attempt in attempts)
+
+    def attempt(self, attempt: Attempt, focus: Floats) -> bool:
+        """Make one request, if the bytes allow, and tell whether it found a new object."""
+        sent = rank(self.unexplained(attempt.look), focus)[: attempt.count]
+        height, width = self._preview.pixels.shape[:2]
+        keypoints = sent.points, sent.sizes, sent.angles
+        coefficients = self._codec.transform(sent.descriptors)
+        request = MatchRequest(
+            width / height, *keypoints, coefficients, self.colors, attempt.thorough, self._rejected()
+        )
+        body = request.to_bytes(self._codec)
+        allowed = BYTES + BYTES_PER_OBJECT * len(self.matches[1:]) - _REPLY_BYTES
+        # The first request always goes: an empty library or a refused token must not read as "no match".
+        if self._replies and (len(sent) < _FEWEST or self._spent + len(body) > allowed):
+            return False
+        answer = self._ask(body)
+        self._spent += len(body) + len(answer)
+        self._replies.append(MatchReply.from_bytes(answer))
+        return self._accept([examine(offer, self._preview) for offer in self._replies[-1].offers])
+
+    def reason(self) -> str:
+        """Say why nothing was found, by the closest that the search came."""
+        if self._failures:
+            closest = max(self._failures, key=lambda match: match.agreement or 0)
+            return (
+                f"No match: the photo shares features with {closest.reference}, but only {closest.agreement:.0%} of "
+                "that picture is there. If it is this object, take it again whole and without glare."
+            )
+        if partial := [reply for reply in self._replies if reply.outcome is Outcome.PARTIAL]:
+            return (
+                f"No match: the photo shares only {max(reply.coverage for reply in partial):.0%} of a reference, "
+                "such as a banner, logo or title. Add this object's reference, or take all of it."
+            )
+        if max(map(len, self._features.values())) < 2 * _FEWEST:
+            return "No match: the photo has too few features. Take it again sharper, closer or in more light."
+        return "No match: no reference has these features. Add this object's reference, or take it closer and head-on."
+
+    def _accept(self, offered: list[Match]) -> bool:
+        """Keep what passes the pixel check: of several editions in one place, the closest."""
+        self._failures += [match for match in offered if not match.is_convincing]
+        passed = [match for match in offered if match.is_convincing]
+        if len(passed) > 1:
+            passed.sort(key=lambda match: closeness(match, self._preview), reverse=True)
+        known = len(self.matches)
+        for match in passed:
+            if not any(same_place(match.outline, other.outline) for other in self.matches):
+                self.matches.append(match)
+        return len(self.matches) > known
+
+    def _rejected(self) -> tuple[str, ...]:
+        """Name the references that failed badly or twice. A near miss may pass once more inliers place it better."""
+        strikes: Counter[str] = Counter()
+        for match in self._failures:
+            strikes[match.sha256[:TAG_DIGITS]] += 2 if (match.agreement or 0) < HOPELESS else 1
+        return tuple(tag for tag, count in strikes.items() if count >= 2)[-MAX_REJECTED:]
+
+
+def _find_another(talk: _Conversation) -> bool:
+    """Ask about what lies beside the known objects, as far as it promises to be another."""
+    outlines = [match.outline for match in talk.matches]
+    if len(outlines) == 1 and not within(outlines[0], _CENTER[None], grown=0.9)[0]:
+        # A photographer centers the main object, so this may be only its neighbor.
+        focus = busiest_place(talk.unexplained(GLANCE), reach=0.15)[0]
+        return talk.pursue(ATTEMPTS[:2], focus) or talk.pursue(ATTEMPTS[2:3], _CENTER)
+    focus, amount = busiest_place(talk.unexplained(GLANCE), reach=0.15)
+    if amount < BUSY * busiest_place(talk.features(GLANCE), reach=0.15)[1]:
+        return False
+    small = area_in_photo(outlines[-1]) < 0.15
+    return talk.pursue(ATTEMPTS[: 2 if small else 1], focus)

@@ -1,4 +1,4 @@
-"""Answering a match request: shortlist, verify, and offer the best reference or say why there is none."""
+"""Answering a match request: shortlist, verify, and offer the best references or say why there is none."""
 
 from dataclasses import dataclass
 
@@ -8,22 +8,34 @@ from rehue_server.retrieval.entry import StoredFeatures, read_features
 from rehue_server.retrieval.keypoints import Keypoints, extent
 from rehue_server.retrieval.postings import Candidate, Index
 from rehue_server.retrieval.verification import Verified, project, squared_distances, verify
-from rehue_server.retrieval.voting import shortlist
+from rehue_server.retrieval.voting import Effort, shortlist
 from rehue_shared.arrays import Floats
 from rehue_shared.errors import EmptyLibraryError
 from rehue_shared.swatch import swatch_box
-from rehue_shared.wire.match import TAG_DIGITS, MatchReply, MatchRequest, Offer, Outcome
+from rehue_shared.wire.match import MAX_OFFERS, TAG_DIGITS, MatchReply, MatchRequest, Offer, Outcome
 
-SHORTLIST = 6
-CONTENDER = 0.4
-MIN_INLIERS = 7
-SURE_COVERAGE = 0.3
-MIN_COVERAGE = 0.15
-BEYOND_DOUBT = 0.75
-RIVAL = 0.7
-MAX_OFFERS = 3
-COLOR_POINTS = 150
-EVIDENCE_POINTS = 24
+
+@dataclass(frozen=True)
+class Policy:
+    """How a request is searched and what is worth offering. An offer that the client turns down wastes a swatch."""
+
+    effort: Effort
+    candidates: int
+    """The most references verified."""
+    contender: float
+    """The share of the best score that earns a verification."""
+    inliers: int
+    coverage: float
+
+
+QUICK = Policy(Effort(probes=8, beam=6, longlist=100), candidates=6, contender=0.35, inliers=8, coverage=0.25)
+THOROUGH = Policy(Effort(probes=16, beam=10, longlist=400), candidates=16, contender=0.2, inliers=5, coverage=0.25)
+RIVAL = 0.7  # a reference with this share of the best one's inliers, in the same place, may be the closer edition
+EDITION_FEATURES = 100  # fewer seldom fall on the small part in which editions differ
+BEYOND_DOUBT = 0.8  # coverage that no shared banner or title reaches, so the paper's models need no swatch
+COLOR_POINTS = 160  # keeps a reply to the paper's models under 1,000 bytes
+EVIDENCE_POINTS = 24  # enough to draw, and to tell which of two overlapping objects is on top
+_COPIES = 3  # references fetched for each one verified, as some may be copies of one file
 
 
 @dataclass(frozen=True)
@@ -36,28 +48,37 @@ class _Finding:
 
 def answer_match(body: bytes, index: Index) -> bytes:
     """Answer the bytes of a request with those of a reply."""
+    request = MatchRequest.from_bytes(body, index.vocabulary.codec)
     if index.size == 0:
         raise EmptyLibraryError("The library is empty. Add references with: rehue refs add PATH")
-    request = MatchRequest.from_bytes(body, index.vocabulary.codec)
-    return _decide(_find(request, index), request).to_bytes()
+    policy = THOROUGH if request.thorough else QUICK
+    return _decide(_find(request, index, policy), request, policy).to_bytes()
 
 
-def _find(request: MatchRequest, index: Index) -> list[_Finding]:
-    """Verify the references with the most votes. Return those with any geometry, most inliers first."""
-    if len(request.points) < MIN_INLIERS:
+def _find(request: MatchRequest, index: Index, policy: Policy) -> list[_Finding]:
+    """Verify the shortlist. Return the references that have any place in the photo, most inliers first."""
+    if len(request.points) < policy.inliers:
         return []
     photo = Keypoints.of(request.points, request.sizes, request.angles, request.aspect)
-    references, votes = shortlist(photo, request.coefficients, index)
     findings = []
-    references = references[:SHORTLIST][votes[:SHORTLIST] >= CONTENDER * votes[:1].sum()]
-    for candidate in index.candidates(references.tolist()):
-        if candidate.sha256[:TAG_DIGITS] in request.rejected:
-            continue
+    for candidate in _contenders(photo, request, index, policy):
         stored = read_features(candidate.features)
         verified = verify(photo, stored.keypoints, squared_distances(request.coefficients, stored.coefficients))
         if verified and (corners := _corners(verified, stored.aspect, request.aspect)) is not None:
             findings.append(_Finding(candidate, stored, verified, corners))
     return sorted(findings, key=lambda finding: -finding.verified.inliers)
+
+
+def _contenders(photo: Keypoints, request: MatchRequest, index: Index, policy: Policy) -> list[Candidate]:
+    """Return the references that scored nearly best, one for each file, without those that the client rejected."""
+    references, scores = shortlist(photo, request.coefficients, index, policy.effort)
+    best = scores[len(request.rejected) :].max(initial=0)  # the rejected ones are likely to lead
+    references = references[scores >= policy.contender * best][: len(request.rejected) + _COPIES * policy.candidates]
+    files: dict[str, Candidate] = {}
+    for candidate in index.candidates(references.tolist()):
+        if candidate.sha256[:TAG_DIGITS] not in request.rejected:
+            files.setdefault(candidate.sha256, candidate)
+    return list(files.values())[: policy.candidates]
 
 
 def _corners(verified: Verified, reference_aspect: float, photo_aspect: float) -> Floats | None:
@@ -69,23 +90,32 @@ def _corners(verified: Verified, reference_aspect: float, photo_aspect: float) -
     return np.asarray(np.column_stack([places.real, places.imag]) / extent(photo_aspect))
 
 
-def _decide(findings: list[_Finding], request: MatchRequest) -> MatchReply:
+def _decide(findings: list[_Finding], request: MatchRequest, policy: Policy) -> MatchReply:
     if not findings:
         return MatchReply(Outcome.NOTHING)
-    least = MIN_COVERAGE if request.last else SURE_COVERAGE
-    good = [each for each in findings if each.verified.inliers >= MIN_INLIERS and each.verified.coverage >= least]
+    good = [f for f in findings if f.verified.inliers >= policy.inliers and f.verified.coverage >= policy.coverage]
     best = (good or findings)[0].verified
     if not good:
-        outcome = Outcome.PARTIAL if best.inliers >= MIN_INLIERS else Outcome.NOTHING
+        outcome = Outcome.PARTIAL if best.inliers >= QUICK.inliers else Outcome.NOTHING
         return MatchReply(outcome, best.inliers, best.coverage)
-    rivals = [each for each in good if each.verified.inliers >= RIVAL * best.inliers][:MAX_OFFERS]
-    doubtful = len(rivals) > 1 or best.coverage < BEYOND_DOUBT
-    offers = tuple(_offer(each, request, with_swatch=doubtful or not request.colors) for each in rivals)
+    # Weaker references follow the best if they may be closer editions, or are clearly objects of their own.
+    rivals = [f for f in good[1:] if _shares_place(f.verified, best) and f.verified.inliers >= RIVAL * best.inliers]
+    others = [f for f in good[1:] if not _shares_place(f.verified, best) and f.verified.inliers >= QUICK.inliers]
+    if rivals and not request.thorough and len(request.points) < EDITION_FEATURES:
+        return MatchReply(Outcome.EDITIONS, best.inliers, best.coverage)
+    offered = [good[0], *rivals, *others][:MAX_OFFERS]
+    offers = tuple(_offer(finding, request, contested=bool(rivals)) for finding in offered)
     return MatchReply(Outcome.FOUND, best.inliers, best.coverage, offers)
 
 
-def _offer(finding: _Finding, request: MatchRequest, *, with_swatch: bool) -> Offer:
+def _shares_place(one: Verified, other: Verified) -> bool:
+    """Whether both explain the same features of the photo. Two objects, even overlapping, share none."""
+    return len(set(one.in_photo.tolist()) & set(other.in_photo.tolist())) > one.inliers / 4
+
+
+def _offer(finding: _Finding, request: MatchRequest, *, contested: bool) -> Offer:
     candidate, verified = finding.candidate, finding.verified
+    doubtful = contested or verified.coverage < BEYOND_DOUBT or verified.inliers < 3 * QUICK.inliers
     count = min(verified.inliers, COLOR_POINTS if request.colors else EVIDENCE_POINTS)
     spread = np.arange(count) * verified.inliers // count  # inliers are sorted by place
     return Offer(
@@ -98,5 +128,5 @@ def _offer(finding: _Finding, request: MatchRequest, *, with_swatch: bool) -> Of
         coverage=verified.coverage,
         points=request.points[verified.in_photo[spread]],
         colors=finding.stored.colors[verified.in_reference[spread]] if request.colors else None,
-        swatch=candidate.swatch if with_swatch else b"",
+        swatch=candidate.swatch if doubtful or not request.colors else b"",
     )

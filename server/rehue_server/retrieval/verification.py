@@ -14,6 +14,7 @@ FLATNESS = 3e-4  # pulls the fit toward an affine one: few points cannot then be
 STIFFNESS = 1e-4  # pulls it toward the keypoints' own size and angle, which decide where the points lie on a line
 SEEDS = 3  # the fewest pairs that are worth fitting
 NEIGHBORHOOD = 0.15  # an inlier vouches for the reference this far around it
+_CELLS = 16  # along the longer side, for measuring area
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Verified:
     in_reference: Integers
     """Their partners."""
     coverage: float
-    """The share of the reference's features that lie near an inlier."""
+    """The share of the reference's detailed area that lies near an inlier."""
 
     @property
     def inliers(self) -> int:
@@ -48,8 +49,7 @@ def verify(photo: Keypoints, reference: Keypoints, distances: Floats) -> Verifie
         if len(ours) < SEEDS:
             return None
     ours, theirs = _one_to_one(photo, reference, ours, theirs)
-    gaps = np.abs(reference.places[theirs, None] - reference.places)
-    return Verified(homography, ours, theirs, float((gaps.min(axis=0) < NEIGHBORHOOD).mean()))
+    return Verified(homography, ours, theirs, _coverage(reference.places, theirs))
 
 
 def project(homography: Floats, places: Floats) -> tuple[Floats, Floats]:
@@ -128,3 +128,10 @@ def _one_to_one(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: 
     first = np.unique(photo.places[ours], return_index=True)[1]
     first = first[np.unique(reference.places[theirs[first]], return_index=True)[1]]
     return ours[first], theirs[first]
+
+
+def _coverage(places: Floats, inliers: Integers) -> float:
+    """Measure by area, not by features, of which a title may hold most. Blank areas cannot match, so do not count."""
+    cells = np.unique((places.real * _CELLS).astype(int) * _CELLS + (places.imag * _CELLS).astype(int))
+    centers = (cells // _CELLS + 0.5 + 1j * (cells % _CELLS + 0.5)) / _CELLS
+    return float((np.abs(places[inliers, None] - centers) < NEIGHBORHOOD).any(axis=0).mean())

@@ -9,12 +9,21 @@ from rehue_server.retrieval.keypoints import Keypoints, agree
 from rehue_server.retrieval.postings import Index
 from rehue_shared.arrays import Bytes, Floats, Integers
 
-PROBES = 8  # words searched for each feature: a photo's feature often lands next to its reference's word
-BEAM = 6  # branches followed to find them
 FARTHEST = 30  # of 96 bits: codes that differ in more hardly ever show the same point, and dropping them saves time
-WIDTH = 14.0  # in bits: how fast a vote weakens with the distance between codes
-LONGLIST = 100  # references whose votes are checked against each other
-MOST_VOTES = 24  # of each of them, the strongest: the check takes time by the square
+WIDTH = 16.0  # in bits: how fast a vote weakens with the distance between codes
+MOST_VOTES = 24  # of one reference's, the strongest, are checked against each other: that takes time by the square
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard one request is searched. More finds harder photos, in proportionally more time."""
+
+    probes: int
+    """Words looked up for each feature: a photo's feature often lands next to its reference's word."""
+    beam: int
+    """Branches of the tree followed to find them."""
+    longlist: int
+    """References whose votes are checked against each other."""
 
 
 @dataclass(frozen=True)
@@ -29,17 +38,17 @@ class Votes:
     """(n, 4) the reference's feature, packed."""
 
 
-def shortlist(photo: Keypoints, coefficients: Floats, index: Index) -> tuple[Integers, Floats]:
+def shortlist(photo: Keypoints, coefficients: Floats, index: Index, effort: Effort) -> tuple[Integers, Floats]:
     """Return the likeliest references, best first, and their scores."""
-    references, scores = tally(cast_votes(coefficients, index), photo)
+    references, scores = _tally(_cast_votes(coefficients, index, effort), photo, effort.longlist)
     order = np.argsort(-scores, kind="stable")
     return references[order], scores[order]
 
 
-def cast_votes(coefficients: Floats, index: Index) -> Votes:
+def _cast_votes(coefficients: Floats, index: Index, effort: Effort) -> Votes:
     """Look up the words near each feature, and weigh their postings by IDF and by the distance between codes."""
     tree = index.vocabulary.tree
-    words = tree.nearest(coefficients, count=PROBES, beam=BEAM)
+    words = tree.nearest(coefficients, count=effort.probes, beam=effort.beam)
     postings = index.postings(words.ravel())
     bits = offset_bits(coefficients[:, None] - tree.centers(words))
     distances = code_distances(postings.codes, bits, postings.asked)
@@ -52,21 +61,21 @@ def cast_votes(coefficients: Floats, index: Index) -> Votes:
     return Votes(features, postings.references.take(near), weights, code_keypoints(postings.codes.take(near, axis=0)))
 
 
-def tally(votes: Votes, photo: Keypoints) -> tuple[Integers, Floats]:
-    """Score the references with the most votes by how well those agree on one placement in the photo."""
+def _tally(votes: Votes, photo: Keypoints, longlist: int) -> tuple[Integers, Floats]:
+    """Score the references with the most votes by the weight of the pairs of votes that agree on a placement."""
     references, slots = np.unique(votes.references, return_inverse=True)
     totals = np.bincount(slots, votes.weights)
-    best = np.argsort(-totals, kind="stable")[:LONGLIST]
-    ranks = np.full(len(references), LONGLIST)
-    ranks[best] = np.arange(len(best))
-    rows = np.flatnonzero(ranks.take(slots) < LONGLIST)
-    rows = rows[np.lexsort((-votes.weights[rows], ranks[slots[rows]]))]
-    rows = rows[_earlier(ranks[slots[rows]]) < MOST_VOTES]
-    groups, weights = ranks[slots[rows]], votes.weights[rows]
-    first, second = _pairs(groups)
+    listed = np.sort(np.argsort(-totals)[:longlist])
+    rows = np.flatnonzero(np.isin(slots, listed, kind="table"))
+    rows = rows[np.lexsort((-votes.weights[rows], slots[rows]))]
+    rows = rows[_earlier(slots[rows]) < MOST_VOTES]
+    slots, weights = slots[rows], votes.weights[rows]
+    first, second = _pairs(slots)
     agreeing = agree(photo[votes.features[rows]], Keypoints.unpack(votes.keypoints[rows]), first, second)
     first, second = first[agreeing], second[agreeing]
-    return references[best], np.sqrt(np.bincount(groups[first], np.sqrt(weights[first] * weights[second]), len(best)))
+    # Pairs grow by the square of the votes, so the root is again in proportion to the evidence.
+    scores = np.sqrt(np.bincount(slots[first], np.sqrt(weights[first] * weights[second]), len(references)))
+    return references[listed], scores[listed]
 
 
 def _earlier(groups: Integers) -> Integers:

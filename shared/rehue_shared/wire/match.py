@@ -17,13 +17,14 @@ from rehue_shared.wire.reader import Reader
 
 VERSION = 1
 MAX_REJECTED = 32
+MAX_OFFERS = 3
 TAG_DIGITS = 8  # a request names a reference by this many first hex digits of its SHA-256
 PATCH = 0.04  # side of the square whose mean color is sent, as a fraction of the reference's longer side
 _REQUEST, _REPLY = b"RM", b"RA"
 _REQUEST_HEADER = "4sBBBHB"  # codec, flags, width, height, features, rejected
 _REPLY_HEADER = "BBHB"  # outcome, offers, and the best inliers and coverage seen
 _OFFER_HEADER = "32sf4B8hHBHBHH"  # hash, aspect, box, corners, inliers, coverage; points, channels, name, swatch
-_COLORS, _LAST = 1, 2
+_COLORS, _THOROUGH = 1, 2
 _CORNER_UNIT = 4096  # in 16 bits, a corner may lie 8 photos away
 
 
@@ -39,8 +40,8 @@ class MatchRequest:
     coefficients: Floats
     colors: bool = False
     """Asks for the reference's colors at the matched points, for the paper's models."""
-    last: bool = False
-    """No more features will follow, so a doubtful candidate is worth its swatch."""
+    thorough: bool = False
+    """These are all the features worth sending: search harder, and offer doubtful references too."""
     rejected: tuple[str, ...] = ()
     """The tags of references that the client does not want to hear of."""
 
@@ -49,7 +50,7 @@ class MatchRequest:
         cells = cells_of(self.points)
         order = np.argsort(cells, kind="stable")
         sides = (max(1, round(255 * min(1, ratio))) for ratio in (self.aspect, 1 / self.aspect))
-        flags = self.colors * _COLORS | self.last * _LAST
+        flags = self.colors * _COLORS | self.thorough * _THOROUGH
         header = (bytes.fromhex(codec.fingerprint), flags, *sides, len(cells), len(self.rejected))
         return b"".join(
             [
@@ -74,7 +75,8 @@ class MatchRequest:
         points = centers_of(read_cells(reader, count))
         sizes, angles = decode_shapes(reader.array("u1", count))
         coefficients = codec.decode(reader.rest(), count)
-        return cls(aspect, points, sizes, angles, coefficients, bool(flags & _COLORS), bool(flags & _LAST), rejected)
+        colors, thorough = bool(flags & _COLORS), bool(flags & _THOROUGH)
+        return cls(aspect, points, sizes, angles, coefficients, colors, thorough, rejected)
 
 
 class Outcome(IntEnum):
@@ -147,7 +149,7 @@ class Offer:
 
 @dataclass(frozen=True)
 class MatchReply:
-    """The best reference and its close rivals, or why there is none."""
+    """The references that the photo seems to show, most inliers first, or why there is none."""
 
     outcome: Outcome
     inliers: int = 0
@@ -167,14 +169,15 @@ class MatchReply:
         reader.open(_REPLY, VERSION)
         outcome, count, inliers, coverage = reader.unpack(_REPLY_HEADER)
         reader.require(outcome < len(Outcome) and (count > 0) == (outcome == Outcome.FOUND), "its outcome is unknown")
+        reader.require(count <= MAX_OFFERS, "it offers too many references")
         offers = tuple(Offer.read(reader) for _ in range(count))
         reader.close()
         return cls(Outcome(outcome), inliers, coverage / 255, offers)
 
 
 def is_match(body: bytes) -> bool:
-    """Whether a body is a match request or reply, by its first bytes."""
-    return body.startswith((_REQUEST, _REPLY))
+    """Whether a reply offers a reference, by its first bytes alone."""
+    return body.startswith(_REPLY + bytes([VERSION, Outcome.FOUND]))
 
 
 def request_parts(body: bytes) -> dict[str, int]:
@@ -234,7 +237,7 @@ def _read_request_header(reader: Reader) -> tuple[str, int, float, int, tuple[st
     """Return the codec's fingerprint, the flags, the aspect, the number of features and the rejected tags."""
     reader.open(_REQUEST, VERSION)
     fingerprint, flags, width, height, count, rejected = reader.unpack(_REQUEST_HEADER)
-    reader.require(flags <= _COLORS | _LAST, "it has unknown flags")
+    reader.require(flags <= _COLORS | _THOROUGH, "it has unknown flags")
     reader.require(width > 0 and height > 0, "its photo has no area")
     reader.require(count <= MAX_FEATURES, f"it has {count} features, and the limit is {MAX_FEATURES}")
     reader.require(rejected <= MAX_REJECTED, f"it rejects {rejected} references, and the limit is {MAX_REJECTED}")

@@ -1,0 +1,56 @@
+"""Which of a photo's features are worth their bytes, best first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehue_shared.arrays import Floats
+from rehue_shared.choices import FeatureKind
+from rehue_shared.features import Features, extract_features
+from rehue_shared.images import Preview
+
+FOCUS = 0.22  # standard deviation of the weight around the expected object, in fractions of the photo
+
+
+@dataclass(frozen=True)
+class Look:
+    """One way to reduce the photo before finding features. Time grows with the pixels."""
+
+    pixels: int
+    equalized: bool = False
+
+
+GLANCE = Look(48_000)
+"""As good as a closer look wherever the object fills a fair part of the photo."""
+CLOSE = Look(160_000)
+"""For small or tilted objects, and glare that leaves only fine detail."""
+CLOSE_EQUALIZED = Look(160_000, equalized=True)
+GLANCE_EQUALIZED = Look(48_000, equalized=True)
+"""For dim and blurred objects, whose faint features lose to those of a frame or a reflection."""
+
+
+def look_at(preview: Preview, kind: FeatureKind, look: Look) -> Features:
+    """Find a photo's features."""
+    return extract_features(preview, kind, pixels=look.pixels, equalized=look.equalized)
+
+
+def rank(features: Features, focus: Floats) -> Features:
+    """Order features by how likely each is to be found in the reference of an object around `focus`."""
+    # Large features straddle the object's edge, and one with few strong bins is a bare edge or spot, like many others.
+    merits = features.responses / np.sqrt(features.sizes) * np.abs(features.descriptors).sum(axis=1) ** 2
+    repeated = np.ones(len(features), bool)
+    repeated[np.unique(features.points @ (1, 1j), return_index=True)[1]] = False
+    merits[repeated] /= 2  # a second orientation of one keypoint adds no second inlier
+    return features.best_first(merits * _nearness(features.points, focus, FOCUS))
+
+
+def busiest_place(features: Features, *, reach: float) -> tuple[Floats, float]:
+    """Return the point with the most contrast in features within about `reach` of it, and that amount."""
+    places = (np.indices((16, 16)).reshape(2, -1).T + 0.5) / 16
+    amounts = _nearness(features.points, places[:, None], reach) @ features.responses
+    return places[amounts.argmax()], float(amounts.max())
+
+
+def _nearness(points: Floats, focus: Floats, reach: float) -> Floats:
+    offsets = points - focus
+    return np.asarray(np.exp(-(offsets[..., 0] ** 2 + offsets[..., 1] ** 2) / (2 * reach**2)))
