@@ -45,7 +45,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class StoredFeatures:
-    """A reference's features, strongest first."""
+    """A reference's features, as verification reads them."""
 
     aspect: float
     keypoints: Keypoints
@@ -64,14 +64,10 @@ def describe(source: Source, vocabulary: Vocabulary) -> Entry:
             "Use a larger or sharper picture of the object."
         )
     aspect = source.width / source.height
-    return index_features(
-        Keypoints.of(features.points, features.sizes, features.angles, aspect).pack(),
-        vocabulary.codec.transform(features.descriptors),
-        _patch_means(preview.pixels, features.points),
-        aspect=aspect,
-        swatch=encode_swatch(preview.pixels, preview.opaque),
-        vocabulary=vocabulary,
-    )
+    keypoints = Keypoints.of(features.points, features.sizes, features.angles, aspect)
+    coefficients = vocabulary.codec.transform(features.descriptors)
+    stored = StoredFeatures(aspect, keypoints, coefficients, _patch_means(preview.pixels, features.points))
+    return index_features(stored, swatch=encode_swatch(preview.pixels, preview.opaque), vocabulary=vocabulary)
 
 
 def reference_features(preview: Preview, kind: FeatureKind) -> Features:
@@ -82,15 +78,14 @@ def reference_features(preview: Preview, kind: FeatureKind) -> Features:
     return found.best_first(found.responses * np.sqrt(found.sizes))[:REFERENCE_FEATURES]
 
 
-def index_features(
-    keypoints: Bytes, coefficients: Floats, colors: Bytes, *, aspect: float, swatch: bytes, vocabulary: Vocabulary
-) -> Entry:
-    """Make the entry of (n, 4) packed keypoints, their coefficients and their (n, 3) colors."""
+def index_features(features: StoredFeatures, *, swatch: bytes, vocabulary: Vocabulary) -> Entry:
+    """Find the features' words, and pack them for the store."""
+    keypoints, coefficients = features.keypoints.pack(), features.coefficients
     words = vocabulary.tree.nearest(coefficients, count=1, beam=_BEAM)[:, 0]
-    rows = np.empty(len(words), _ROW)
-    rows["keypoint"], rows["color"], rows["coefficients"] = keypoints, colors, to_substeps(coefficients)
     codes = posting_codes(coefficients - vocabulary.tree.centers(words), keypoints)
-    return Entry(words.astype(np.uint32), codes, _HEADER.pack(_VERSION, aspect) + rows.tobytes(), swatch)
+    rows = np.empty(len(words), _ROW)
+    rows["keypoint"], rows["color"], rows["coefficients"] = keypoints, features.colors, to_substeps(coefficients)
+    return Entry(words.astype(np.uint32), codes, _HEADER.pack(_VERSION, features.aspect) + rows.tobytes(), swatch)
 
 
 def read_features(data: bytes) -> StoredFeatures:

@@ -21,9 +21,10 @@ from rehue_shared.images import Source, open_image
 SAMPLE_IMAGES = 10_000  # read no further than this: it bounds training to about 1 GB and a few minutes
 _CODEC_IMAGES = 500  # enough for a covariance and four small tables
 _POSTINGS_PER_WORD = 60  # shorter lists are quicker to scan, but a feature then more often lands on the wrong word
-_SAMPLES_PER_WORD = 6  # with fewer, a center is little more than one sample
+_SAMPLES_PER_WORD = 12  # with fewer, a center follows the accidents of the sample
 _LEAVES = 64  # under each node of the level above: the widest that is still cheap to search for each feature
 _ROUNDS = 10  # of k-means
+_MOST_SAMPLES = 2**18  # in one k-means: more move its centers little
 
 
 def train_vocabulary(images: Iterable[Source], *, kind: FeatureKind, references: int, seed: int) -> Vocabulary:
@@ -53,7 +54,8 @@ def _cluster(samples: Floats, count: int, seed: int) -> tuple[Floats, Integers]:
     """Return `count` centers and the nearest one to each sample. Spare centers lie where no feature comes."""
     if len(samples) <= count:
         return np.vstack([samples, np.full((count - len(samples), COEFFICIENTS), np.inf)]), np.arange(len(samples))
-    means = faiss.Kmeans(COEFFICIENTS, count, niter=_ROUNDS, seed=seed, min_points_per_centroid=1)
+    limits = {"min_points_per_centroid": 1, "max_points_per_centroid": min(256, _MOST_SAMPLES // count)}
+    means = faiss.Kmeans(COEFFICIENTS, count, niter=_ROUNDS, seed=seed, **limits)
     means.train(samples)
     return means.centroids, means.assign(samples)[1]
 
