@@ -52,9 +52,9 @@ def restore(
 ) -> dict[str, Any]:
     settings = options.model_dump(exclude={"reference", "reference_name"})
     if options.reference is None:
-        return _outcome(camera.client.restore(source, **settings), camera.client) | {"in_library": True}
+        return _outcome(camera.client.restore(source, **settings), camera.client)
     with Client.for_reference(camera.photos.get(options.reference), name=options.reference_name) as client:
-        return _outcome(client.restore(source, **settings), client)
+        return _outcome(client.restore(source, **settings), client) | {"one_off": options.reference}
 
 
 @router.post("/{key}/enhance")

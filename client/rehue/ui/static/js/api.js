@@ -39,7 +39,7 @@ export async function exchange(method, route, { query, body, signal } = {}) {
   throw new Problem(type.split(":").pop(), detail ?? `The answer had status ${response.status}. Try again.`);
 }
 
-const parse = async (blob) => (blob.type.endsWith("json") ? JSON.parse(await blob.text()) : blob);
+const parse = async (blob) => (blob.size && blob.type.endsWith("json") ? JSON.parse(await blob.text()) : blob);
 
 /**
  * Wrap a task so that each run aborts the one before it: a slow, stale answer can never overwrite a newer one.

@@ -15,7 +15,7 @@ export function hideMeter() {
 /** `embedded` tells that the server ran inside the process, so that no network was crossed. */
 export function showMeter({ meter, embedded }) {
   reports = meter;
-  where = embedded ? "No network was crossed, so there are no headers. " : "";
+  where = embedded ? "The server is embedded, so it takes no headers. " : "";
   const report = Object.values(reports)[0];
   const ours = report.bytes_up + report.bytes_down + report.headers_up + report.headers_down;
   const theirs = report.photo_bytes + report.result_bytes;
@@ -68,7 +68,7 @@ function showTimes() {
   );
   byId("meter-note").textContent =
     `${where}Estimated at ${number(link.up_kbit)} kbit/s up, ${number(link.down_kbit)} down and ` +
-    `${link.round_trip_ms} ms a round trip, for a result as large as the photo.`;
+    `${link.round_trip_ms}\u00a0ms a round trip, for a result as large as the photo.`;
 }
 
 byId("link").addEventListener("change", showTimes);

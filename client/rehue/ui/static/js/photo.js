@@ -3,7 +3,7 @@
 import { newestOnly } from "./api.js";
 import { clearPictures, showPictures } from "./comparison.js";
 import { byId } from "./dom.js";
-import { bytes } from "./format.js";
+import { bytes, count } from "./format.js";
 import { HeldPhoto } from "./held.js";
 import { pick } from "./intake.js";
 import { hideMeter, showMeter } from "./meter.js";
@@ -123,7 +123,7 @@ function open(image, itsReference) {
   close();
   photo = new HeldPhoto(image);
   byId("photo-name").textContent = image.name;
-  byId("photo-facts").textContent = "";
+  byId("photo-facts").textContent = byId("photo-hint").textContent = "";
   byId("welcome").hidden = true;
   workbench.hidden = false;
   scrollTo(0, 0);
@@ -150,8 +150,13 @@ const showSamples = newestOnly(
   (error) => notifyError(byId("welcome-notice"), "The samples cannot be shown", error),
 );
 
-function take([image]) {
-  if (image) open(image);
+function take(images) {
+  if (!images.length) return;
+  open(images[0]);
+  if (images.length > 1) {
+    byId("photo-hint").textContent =
+      `The first of ${count(images.length, "photo")}. To do them all, run “rehue ${job()}”.`;
+  }
 }
 
 /** Back from another view, the library or the styles may have changed. */

@@ -1,6 +1,6 @@
 // A job's result: the verdict, the objects or the variants, and the controls that act on the one shown.
 
-import { newestOnly, thumbnailAddress } from "./api.js";
+import { address, newestOnly, thumbnailAddress } from "./api.js";
 import { showOutlines, showPictures, showStrength } from "./comparison.js";
 import { byId, element, entry, showBlob } from "./dom.js";
 import { download } from "./downloads.js";
@@ -14,7 +14,7 @@ const [card, variants, strength, notice] = ["result", "variants", "strength", "d
 let shown; // { photo, before, variant }
 
 /** Fetch a variant's pictures, then show the result all at once. `original` is the photo's own preview. */
-export async function showResult(photo, original, { variants: list, in_library, glary }, signal) {
+export async function showResult(photo, original, { variants: list, one_off, glary }, signal) {
   const [best] = list;
   const rectified = "frame" in JSON.parse(best.recipe);
   const render = (query) => photo.call("POST", "preview", { query, body: best.recipe, signal });
@@ -24,8 +24,8 @@ export async function showResult(photo, original, { variants: list, in_library, 
   shown = { photo, before };
   best.picture = after;
   const objects = best.objects ?? [];
-  byId("objects").replaceChildren(...objects.map((found) => objectItem(found, in_library)));
-  byId("advice").textContent = advice(best, objects, glary, in_library);
+  byId("objects").replaceChildren(...objects.map((found) => objectItem(found, one_off)));
+  byId("advice").textContent = advice(best, objects, glary, one_off);
   byId("outline-field").hidden = !objects.length || rectified;
   showOutlines(rectified ? [] : objects.map(({ outline }) => outline));
   variants.replaceChildren(
@@ -66,17 +66,17 @@ function showVariant(variant) {
   return showPictures(shown.before, variant.picture);
 }
 
-function advice({ status }, objects, glary, inLibrary) {
+function advice({ status }, objects, glary, oneOff) {
   const glare = Math.max(...objects.map((found) => found.glare));
   const notes = [
     status === "unchanged" && "No adjustment ranked higher than the photo itself.",
     glary && `Glare hides ${percent(glare)} of it. Another shot from a different angle will do better.`,
-    objects.length && !inLibrary && "Matched to this reference alone. Your library is unchanged.",
+    oneOff && "Used this once. Your library is unchanged.",
   ];
   return notes.filter(Boolean).join(" ");
 }
 
-/** The controls that moved. Those of "auto" rest at 0, and the paper's are factors. */
+/** The controls that moved. Those of "auto" rest at 0. The paper's are factors, beside a pivot that is no control. */
 function parameterEntries({ status, recipe, parameters = {} }) {
   if (status === "unchanged") return [];
   const write = JSON.parse(recipe).correction.kind === "auto" ? signed : (value) => value.toFixed(2);
@@ -85,14 +85,15 @@ function parameterEntries({ status, recipe, parameters = {} }) {
     .map(([name, value]) => entry(label(name), write(value)));
 }
 
-function objectItem({ reference, sha256, inliers, coverage }, inLibrary) {
+function objectItem({ reference, sha256, inliers, coverage }, oneOff) {
+  const src = oneOff ? address(`photos/${oneOff}/preview`) : thumbnailAddress(reference, sha256);
   // Only an admin's token may see the library's images.
   const onerror = ({ target }) => target.remove();
   const evidence = `${inliers} features match, over ${percent(coverage)} of it`;
   return element(
     "li",
     {},
-    inLibrary && element("img", { alt: "", src: thumbnailAddress(reference, sha256), onerror }),
+    element("img", { alt: "", src, onerror }),
     element("div", {}, element("strong", {}, reference), element("span", { class: "hint" }, evidence)),
   );
 }

@@ -41,6 +41,7 @@ async function remove(name) {
   if (!(await confirm({ title: "Remove this style?", text, yes: "Remove" }))) return;
   try {
     await call("DELETE", "styles", { query: { name } });
+    byId("training-notice").replaceChildren(); // It may offer this very style.
     byId("style-name").focus({ preventScroll: true });
     load();
   } catch (error) {
