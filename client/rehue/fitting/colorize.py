@@ -5,7 +5,6 @@ Around each place, chroma is fitted as a straight function of brightness, as in 
 """
 
 import cv2
-import numpy as np
 
 from rehue.fitting.grid import evaluate, nearest_controls
 from rehue_shared.arrays import Floats

@@ -18,7 +18,7 @@ from rehue_shared.arrays import Floats
 from rehue_shared.correction import Correction, Painter, Value
 
 MAX_OBJECTS = 16
-HIGHLIGHT = (0.84, 0.98)  # as a pixel's darkest channel rises through this range, it may no longer be darkened
+HIGHLIGHT = (0.78, 0.98)  # as a pixel's darkest channel rises through this range, it may no longer be darkened
 TEXELS = 96  # along each side of the object, at which its fields are evaluated
 
 _Gain = Annotated[float, Field(ge=0.99 / MAX_GAIN, le=MAX_GAIN)]
@@ -170,5 +170,5 @@ def _keep_highlights(before: Floats, after: Floats, highlights: Floats) -> None:
         ramps = cv2.transform(before[window], np.column_stack([np.diag(1 / (high - low)), -low / (high - low)]))
         keep = np.clip(np.minimum(np.minimum(ramps[..., 0], ramps[..., 1]), ramps[..., 2]), 0, 1)
         lift = np.maximum(before[window] - after[window], 0)
-        lift *= cv2.cvtColor(keep * keep * (3 - 2 * keep), cv2.COLOR_GRAY2RGB)
+        lift *= cv2.cvtColor(keep * keep, cv2.COLOR_GRAY2RGB)
         after[window] += lift

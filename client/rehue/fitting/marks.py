@@ -18,12 +18,10 @@ ROUNDS = 4
 BLUR = 0.7  # in cells; calms the error along the picture's own edges
 QUIETEST = 0.008  # the least that counts as the usual error, however well the rest fits
 TRUSTED = 2.0  # in usual errors: cells past this soon lose their say in the fit
-STANDS_OUT = 3.0  # in usual errors: lower keeps fainter marks, and leaves more glare and shadow in place
+STANDS_OUT = 2.5  # in usual errors: lower keeps fainter marks, and leaves more glare and shadow in place
 TINT = 0.8  # the most color that glare adds, as a share of the brightness that it adds
-SOFT = 0.5  # a bright patch is glare if its rim rises by less than this share of its height
-SHARP = 0.85  # ... or by less than this, if it is a ragged patch or a streak
-RAGGED = 0.85  # a patch that fills less of its ellipse than this
-STREAK = 3.0  # a patch this many times as long as wide
+STEEP = 0.35  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
+RIPPLE_SIZE = 2.5  # in cells: glare finer than this stays, since only a loss of contrast could take it away
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _MEAN = np.full(3, 1 / 3, np.float32)
@@ -36,7 +34,7 @@ class Marks:
     where: Mask
     """(rows, columns)."""
     difference: Floats
-    """(rows, columns, 3): what the marks add to the photo; zero elsewhere."""
+    """(rows, columns, 3): what marks and the ripples of glare add to the photo; zero elsewhere."""
 
 
 def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
@@ -58,8 +56,13 @@ def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
     lift = calm @ _MEAN
     whitened = odd & (lift * np.hypot(1, TINT) > size)
     bright = _patches(whitened)
-    where = cv2.dilate(_patches(odd & ~whitened) | (bright & ~_glare(bright, difference, lift)), _CROSS) > 0
-    return Marks(where, difference * where[..., None])
+    glare = _glare(bright, difference, lift)
+    where = cv2.dilate(_patches(odd & ~whitened) | (bright & ~glare), _CROSS)
+    unmarked = difference * (1 - where[..., None])
+    ripples = (unmarked - cv2.GaussianBlur(unmarked, (0, 0), RIPPLE_SIZE)) * cv2.dilate(glare, _CROSS, iterations=2)[
+        ..., None
+    ]
+    return Marks(where > 0, np.where(where[..., None], difference, ripples))
 
 
 def _patches(cells: Mask) -> Bytes:
@@ -67,23 +70,15 @@ def _patches(cells: Mask) -> Bytes:
     return cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, _CROSS)
 
 
-def _glare(bright: Bytes, difference: Floats, lift: Floats) -> Mask:
-    """Pick out the bright patches that fade at their rims. A pale sticker ends at once, and has a compact shape."""
+def _glare(bright: Bytes, difference: Floats, lift: Floats) -> Bytes:
+    """Pick out the bright patches that fade at their rims. A pale sticker ends at once, all the way round."""
     count, labels = cv2.connectedComponents(bright, connectivity=4)
     steps = cv2.morphologyEx(cv2.medianBlur(difference, 3), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     rise = np.sqrt(steps**2 @ _MEAN)
     rim = bright > cv2.erode(bright, _CROSS)
-    glare = np.zeros(bright.shape, bool)
+    glare = np.zeros_like(bright)
     for label in range(1, count):
         patch = labels == label
-        steepness = rise[patch & rim].sum() / max((patch & rim).sum(), 1) / lift[patch].max()
-        if steepness < (SOFT if _is_compact(patch) else SHARP):
-            glare |= patch
+        rises, lifts = np.sort(rise[patch & rim]), np.sort(lift[patch])
+        glare[patch] = not len(rises) or rises[len(rises) // 4] < STEEP * lifts[len(lifts) * 9 // 10]
     return glare
-
-
-def _is_compact(patch: Mask) -> bool:
-    """Compare a patch with the ellipse that has its second moments."""
-    cells = np.argwhere(patch)
-    short, long = 2 * np.sqrt(np.linalg.eigvalsh(np.cov(cells.T, bias=True)) + 1 / 12)
-    return bool(len(cells) >= RAGGED * np.pi * short * long and long <= STREAK * short)

@@ -17,8 +17,8 @@ from rehue_shared.correction import Value
 INWARD, OUTWARD = 0.02, 0.08  # how far from the reference's border an edge is sought, as shares of the object
 NEARNESS = 0.03  # an edge this far away counts half
 CRISP = 0.012  # the fade across an edge: wider forgives a bent cover, and shows as a rim
-GRADUAL = 0.16  # the fade where the object runs on past its reference
-FAINT, CLEAR = 4.0, 10.0  # steps of 0..255 between which an edge goes from absent to certain
+GRADUAL = 0.12  # the fade where the object runs on past its reference
+FAINT, CLEAR = 1.0, 3.0  # steps of 0..255 between which an edge goes from absent to certain
 _SAMPLES = 200  # along the object's side
 _MARGIN = round(OUTWARD * _SAMPLES) + 1
 
