@@ -32,6 +32,11 @@ class Correction(Value):
     def painter(self, width: int, height: int) -> Painter:
         """Prepare to paint an image of this size."""
 
+    @property
+    def colorizes(self) -> bool:
+        """Whether a gray photo is meant to come out in color. Otherwise a gray file stays gray."""
+        return False
+
     def overall(self) -> "Correction":
         """Return the global part: what depends on a pixel's color alone, not on its place."""
         return self

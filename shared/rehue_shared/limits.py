@@ -1,6 +1,7 @@
 """The largest inputs that rehue takes. Both ends check them, and docs/server.md lists them."""
 
 MAX_PHOTO_PIXELS = 250_000_000  # past the largest phone sensors, at 200 MP
+MAX_PHOTO_BYTES = 2 * 2**30  # an uncompressed 16-bit TIFF with alpha at that size
 MAX_REFERENCE_PIXELS = 64_000_000  # bounds what one upload can make a server decode
 MAX_REFERENCE_BYTES = 32 * 2**20
 MAX_QUERY_BYTES = 64 * 2**10  # a match or enhance request
