@@ -1,7 +1,14 @@
-"""Image files, in and out."""
+"""Image files, in and out.
+
+`source` opens a picture: `formats` tells what it is, `containers` reads its header, `profiles` gives its numbers a
+meaning, and `raster` and `preview` hand out its pixels. `metadata` chooses what an output carries, and `writing`
+encodes it.
+"""
 
 from rehue_shared.images.formats import IMAGE_SUFFIXES, RAW_SUFFIXES, Format, output_format, sniff_format
-from rehue_shared.images.source import ImageInput, Preview, Source, encode_pixels, is_rehue_output, open_image
+from rehue_shared.images.preview import Preview
+from rehue_shared.images.source import ImageInput, Source, has_location, is_rehue_output, open_image
+from rehue_shared.images.writing import encode_pixels
 
 __all__ = [
     "IMAGE_SUFFIXES",
@@ -11,6 +18,7 @@ __all__ = [
     "Preview",
     "Source",
     "encode_pixels",
+    "has_location",
     "is_rehue_output",
     "open_image",
     "output_format",

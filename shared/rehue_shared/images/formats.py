@@ -16,8 +16,10 @@ RAW_SUFFIXES = frozenset({
 })
 # fmt: on
 
-_HEAD_BYTES = 256  # room for the longest list of HEIF brands
+HEAD_BYTES = 256  # room for the longest list of HEIF brands
 _HEIC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
+# Olympus (three), Panasonic, Fujifilm, Minolta and Sigma. Most other RAW files are TIFF, and are found out there.
+_RAW_STARTS = (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILMCCD-RAW", b"\0MRM", b"FOVb")
 _BMP_HEADER_SIZES = {12, 40, 52, 56, 64, 108, 124}
 
 
@@ -67,8 +69,13 @@ def brands(data: bytes) -> set[bytes]:
     """Return the brands that an ISO base media file (HEIC, AVIF, CR3, MP4) claims, or none for any other file."""
     if data[4:8] != b"ftyp":
         return set()
-    end = min(int.from_bytes(data[:4]), _HEAD_BYTES)
+    end = min(int.from_bytes(data[:4]), HEAD_BYTES)
     return {data[start : start + 4] for start in range(8, end, 4)}
+
+
+def is_camera_raw(data: bytes) -> bool:
+    """Whether the file that starts with `data` is a camera RAW file with a signature of its own."""
+    return data.startswith(_RAW_STARTS) or data[6:14] == b"HEAPCCDR" or b"crx " in brands(data)
 
 
 def format_of(data: bytes) -> Format | None:
@@ -94,6 +101,6 @@ def sniff_format(path: Path) -> Format | None:
     """Return a file's format from its first bytes, or None if it is unreadable or of no format that rehue reads."""
     try:
         with path.open("rb") as file:
-            return format_of(file.read(_HEAD_BYTES))
+            return format_of(file.read(HEAD_BYTES))
     except OSError:
         return None

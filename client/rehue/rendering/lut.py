@@ -1,0 +1,23 @@
+"""A correction's global part as a 3D lookup table, in the .cube format that editors and ffmpeg read."""
+
+import numpy as np
+
+from rehue.rendering.painting import Brush
+from rehue_shared.correction import Correction
+from rehue_shared.images.raster import Raster
+from rehue_shared.images.writing import Layout
+
+LUT_SIZE = 33  # points along each axis: the size that every editor and most monitors take
+
+
+def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue") -> str:
+    """Return the text of a .cube file that maps sRGB to corrected sRGB."""
+    steps = np.linspace(0, 1, LUT_SIZE, dtype=np.float32)
+    blue, green, red = np.meshgrid(steps, steps, steps, indexing="ij")  # red changes fastest
+    grid = Raster(np.stack([red, green, blue], axis=-1).reshape(LUT_SIZE, -1, 3))
+    colors = Brush(grid, correction.overall(), strength, Layout.of(grid), grid.space).paint(grid.array(), 0)
+
+    # The format has no escapes, and its lines are short and ASCII.
+    plain = "".join(letter if " " <= letter <= "~" and letter not in '"\\' else "_" for letter in title[:200])
+    rows = "".join(f"{r:.6f} {g:.6f} {b:.6f}\n" for r, g, b in colors.reshape(-1, 3).tolist())
+    return f'TITLE "{plain}"\nLUT_3D_SIZE {LUT_SIZE}\n{rows}'

@@ -1,0 +1,117 @@
+"""TIFF and BigTIFF, and the camera RAW formats that look like them."""
+
+import pyvips
+
+from rehue_shared.errors import ImageError
+from rehue_shared.images.libvips import Pixels, damaged, from_array
+from rehue_shared.images.metadata.directories import (
+    BYTE,
+    LONG,
+    UNDEFINED,
+    Directory,
+    Field,
+    Tag,
+    finish,
+    read_directory,
+)
+from rehue_shared.images.metadata.exif import orientation_of, put_resolution, resolution_of
+from rehue_shared.images.metadata.iptc import unwrap_iptc
+from rehue_shared.images.metadata.tags import Tags
+from rehue_shared.images.stored import Encoding, Fidelity, Stored, raw_error
+
+# The fields of a first directory that speak of the photo, not of its storage: document name, description, make,
+# model, page name, software, date, artist, computer, ratings, copyright, and the five of Windows Explorer.
+_DESCRIPTIVE = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(40091, 40096)}
+_EXTRAS = {Tag.LAYERS: "layers", Tag.GEO_KEYS: "GeoTIFF coordinates", Tag.SUBDIRECTORIES: "thumbnail"}
+_SENSOR_DATA = (32803, 34892)  # photometric interpretations: a color filter array, and linear raw
+_NOT_A_PAGE = 0b101  # subfile types: a reduced copy, and a mask
+_MAX_DIRECTORIES = 64  # more than the levels of any pyramid
+_UNCOMPRESSED = 1
+_COMPRESSION = {"compression": "deflate", "level": 2}  # faster than LZW, and never larger than the pixels by much
+
+
+def read(data: bytes) -> Stored:
+    """Find the one page, and make sure that all of its pixels are there."""
+    directories = [read_directory(data)]
+    while directories[-1].following and len(directories) < _MAX_DIRECTORIES:
+        directories.append(read_directory(data, directories[-1].following))
+    if _is_raw(data, directories[0]):
+        raise raw_error()
+    pages = [index for index, found in enumerate(directories) if not found.number(Tag.SUBFILE_TYPE) & _NOT_A_PAGE]
+    if len(pages) > 1:
+        raise ImageError("This is a multi-page TIFF, and rehue corrects one picture a file. Export each page alone.")
+    index = pages[0] if pages else 0
+    page = directories[index]
+    _check_pixels(page, len(data))
+    # Channels that are not alpha, such as saved selections, would otherwise make the picture transparent.
+    spare = page.numbers(Tag.EXTRA_SAMPLES)
+    unwanted = len(spare) - bool(spare and spare[0])
+
+    def decode() -> pyvips.Image:
+        image = pyvips.Image.tiffload_buffer(data, page=index, access="sequential", fail_on="error", unlimited=True)
+        return image[: image.bands - unwanted] if unwanted else image
+
+    tags, extras = _tags(page)
+    extras += [name for tag, name in _EXTRAS.items() if tag in page.fields]
+    return Stored(
+        page.number(Tag.WIDTH),
+        page.number(Tag.HEIGHT),
+        decode,
+        orientation=orientation_of(page),
+        profile=page.raw(Tag.PROFILE) or None,
+        fidelity=Fidelity(compressed=page.number(Tag.COMPRESSION, _UNCOMPRESSED) != _UNCOMPRESSED),
+        tags=tags,
+        extras=extras + ["thumbnail"] * (len(directories) > 1) + ["extra channels"] * bool(unwanted),
+    )
+
+
+def _is_raw(data: bytes, first: Directory) -> bool:
+    inner = [read_directory(data, offset) for offset in first.numbers(Tag.SUBDIRECTORIES)[:_MAX_DIRECTORIES]]
+    has_sensor_data = any(found.number(Tag.PHOTOMETRIC) in _SENSOR_DATA for found in (first, *inner))
+    return has_sensor_data or Tag.DNG_VERSION in first.fields or data[8:11] == b"CR\2" or data[8:12] == b"IIII"
+
+
+def _check_pixels(page: Directory, size: int) -> None:
+    if page.number(Tag.SAMPLE_FORMAT, 1) != 1 or page.number(Tag.BITS, 1) not in (1, 2, 4, 8, 16):
+        raise ImageError("This TIFF has floating-point, signed, 12-bit or 32-bit samples. Export it in 8 or 16 bits.")
+    offsets = page.numbers(Tag.STRIP_OFFSETS) or page.numbers(Tag.TILE_OFFSETS)
+    sizes = page.numbers(Tag.STRIP_SIZES) or page.numbers(Tag.TILE_SIZES)
+    if not offsets or any(offset + length > size for offset, length in zip(offsets, sizes, strict=False)):
+        raise damaged()
+
+
+def _descriptive(directory: Directory) -> Directory:
+    fields = {tag: found for tag, found in directory.fields.items() if tag in _DESCRIPTIVE}
+    return Directory(directory.order, fields, directory.children)
+
+
+def _tags(page: Directory) -> tuple[Tags, list[str]]:
+    exif, xmp = _descriptive(page), page.raw(Tag.XMP)
+    iptc, extras = unwrap_iptc(page.raw(Tag.PHOTOSHOP))
+    has_exif = exif.fields or exif.children
+    tags = Tags(exif if has_exif else None, (xmp,) if xmp else (), page.raw(Tag.IPTC) or iptc, resolution_of(page))
+    return tags, extras
+
+
+def write(pixels: Pixels, encoding: Encoding) -> bytes:
+    """Encode gray or RGB, with or without alpha, in 8 or 16 bits."""
+    options = _COMPRESSION if encoding.fidelity.compressed else {}
+    bare = from_array(pixels).tiffsave_buffer(keep="none", **options)
+    page, tags = read_directory(bare), encoding.tags
+
+    # libvips writes no EXIF into a TIFF, so a fuller directory takes the place of its own.
+    for tag in (Tag.X_RESOLUTION, Tag.Y_RESOLUTION, Tag.RESOLUTION_UNIT):
+        page.fields.pop(tag, None)
+    if tags.resolution:
+        put_resolution(page, tags.resolution)
+    if tags.exif:
+        exif = _descriptive(tags.exif).copy(page.order)
+        page.fields |= exif.fields
+        page.children = exif.children
+    blocks = {
+        Tag.PROFILE: Field(UNDEFINED, encoding.profile or b""),
+        Tag.XMP: Field(BYTE, b"".join(tags.xmp)),
+        Tag.IPTC: Field(LONG, tags.iptc + bytes(-len(tags.iptc) % 4)),
+    }
+    page.fields |= {tag: block for tag, block in blocks.items() if block.value}
+    return finish(bytearray(bare), page)

@@ -1,0 +1,65 @@
+"""Per-channel functions as tables, and the steps between integer samples and floats, at the speed of OpenCV."""
+
+from collections.abc import Callable
+from typing import Any
+
+import cv2
+import numpy as np
+
+from rehue_shared.arrays import Floats, Integers
+
+Step = Callable[[Floats], Floats]
+"""Takes a strip (rows, width, 3) and returns another."""
+
+FINE = 65536
+"""The entries of a table that floats are looked up in."""
+
+_DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
+
+
+def full_scale(dtype: np.dtype[Any]) -> int:
+    """Return the sample that stands for white, or for opaque."""
+    return int(np.iinfo(dtype).max) if dtype in _DEPTHS else 1
+
+
+def ramp(count: int, low: float = 0, high: float = 1) -> Floats:
+    """Return evenly spaced grays (1, count, 3)."""
+    return np.linspace(low, high, count, dtype=np.float32).repeat(3).reshape(1, count, 3)
+
+
+def quantize(
+    values: Floats, dtype: np.dtype[Any], low: float = 0, high: float = 1, *, out: Integers | None = None
+) -> Integers:
+    """Clip values to low..high, and round them to the whole range of `dtype`. Floats are only clipped."""
+    if dtype not in _DEPTHS:
+        return values.clip(low, high, out=out)
+    scale = full_scale(dtype) / (high - low)
+    # OpenCV's one call from Python that scales, rounds and saturates in a single vectorized pass.
+    return cv2.addWeighted(values, scale, values, 0, -low * scale, dst=out, dtype=_DEPTHS[dtype])
+
+
+def sample_lookup(table: Floats) -> Step:
+    """Return the step that looks up uint8 or uint16 samples in a table (1, 256 or 65536, 3)."""
+    table = table.astype(np.float32)
+    if (table[..., 0] == table[..., 1]).all() and (table[..., 1] == table[..., 2]).all():
+        table = table[..., 0]  # one table for all channels is twice as fast
+    table = np.ascontiguousarray(table)
+    return lambda samples: cv2.LUT(samples, table)
+
+
+def float_lookup(table: Floats, low: float, high: float, *, precise: bool) -> Step:
+    """Return the step that looks up floats in a table (1, FINE, 3) that spans low..high, and clips them to it.
+
+    The nearest entry is good to a small part of an 8-bit step. `precise` interpolates, for 16 bits.
+    """
+    index, entry = np.dtype(np.uint16), sample_lookup(table)
+    if not precise:
+        return lambda values: entry(quantize(values, index, low, high))
+    slope = sample_lookup(np.diff(table, axis=1, append=table[:, -1:]))
+
+    def interpolate(values: Floats) -> Floats:
+        places = (values.clip(low, high) - np.float32(low)) * np.float32((FINE - 1) / (high - low))
+        below = places.astype(index)
+        return entry(below) + slope(below) * (places - below)
+
+    return interpolate

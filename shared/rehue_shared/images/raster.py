@@ -1,0 +1,151 @@
+"""Decoded pixels in a known color space, handed out upright."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+import pyvips
+
+from rehue_shared.images.libvips import DTYPES, Pixels, fetch_bands, from_array, to_array, with_profile
+from rehue_shared.images.profiles.icc import color_model
+from rehue_shared.images.profiles.spaces import SRGB, Space, space_of
+from rehue_shared.images.profiles.tables import full_scale
+
+Size = tuple[int, int]
+"""Width and height."""
+
+# For each EXIF orientation: whether to swap rows and columns, and then cv2.flip's code.
+_TURNS = {
+    1: (False, None),
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
+}
+
+
+def turned(size: Size, orientation: int) -> Size:
+    """Return the upright size of a stored one, or the other way round."""
+    return (size[1], size[0]) if _TURNS[orientation][0] else size
+
+
+def fitted(size: Size, side: int) -> Size:
+    """Return the size of the same shape that is at most `side` long. Never enlarges."""
+    scale = min(1, side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+@dataclass(frozen=True)
+class Raster:
+    """Pixels as they are stored. Those that are still to be decoded can be read only once."""
+
+    stored: pyvips.Image | Pixels
+    space: Space = SRGB
+    orientation: int = 1
+    was_cmyk: bool = False
+
+    @property
+    def size(self) -> Size:
+        """The upright size."""
+        return turned((self._shape[1], self._shape[0]), self.orientation)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.stored.dtype if isinstance(self.stored, np.ndarray) else DTYPES[self.stored.format]
+
+    @property
+    def is_gray(self) -> bool:
+        """Whether there is one channel of color."""
+        return self._shape[2] <= 2
+
+    @property
+    def has_alpha(self) -> bool:
+        return self._shape[2] in (2, 4)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        stored = self.stored
+        return stored.shape if isinstance(stored, np.ndarray) else (stored.height, stored.width, stored.bands)
+
+    def array(self) -> Pixels:
+        """Return all pixels as they are stored. Do not change them."""
+        return self.stored if isinstance(self.stored, np.ndarray) else to_array(self.stored)
+
+    def upright(self) -> Pixels:
+        """Return all pixels upright. Do not change them."""
+        return _turn(self.array(), self.orientation)
+
+    def bands(self, rows: int) -> Iterator[tuple[int, Pixels]]:
+        """Yield upright bands from top to bottom, each with its first row. Do not change them."""
+        if self.orientation == 1 and not isinstance(self.stored, np.ndarray):
+            yield from fetch_bands(self.stored, rows)
+            return
+        pixels, height = self.array(), self.size[1]
+        swap, flip = _TURNS[self.orientation]
+        for top in range(0, height, rows):
+            span = slice(max(0, height - top - rows), height - top) if flip in (0, -1) else slice(top, top + rows)
+            yield top, _turn(pixels[:, span] if swap else pixels[span], self.orientation)
+
+    def resized(self, size: Size) -> "Raster":
+        """Reduce to an upright `size` with a Lanczos filter. Transparent pixels lend no color to their neighbors."""
+        if size == self.size:
+            return self
+        width, height = turned(size, self.orientation)
+        image = from_array(self.stored) if isinstance(self.stored, np.ndarray) else self.stored
+        across, down = width / image.width, height / image.height
+        if not self.has_alpha:
+            return replace(self, stored=image.resize(across, vscale=down))
+        opaque = {"max_alpha": full_scale(self.dtype)}
+        mixed = image.premultiply(**opaque).resize(across, vscale=down).unpremultiply(**opaque)
+        return replace(self, stored=(mixed if self.dtype.kind == "f" else mixed.rint()).cast(image.format))
+
+
+def _turn(pixels: Pixels, orientation: int) -> Pixels:
+    swap, flip = _TURNS[orientation]
+    pixels = cv2.transpose(pixels) if swap else pixels
+    return np.atleast_3d(pixels if flip is None else cv2.flip(pixels, flip))
+
+
+def interpret(decoded: pyvips.Image | Pixels, profile: bytes | None, orientation: int) -> Raster:
+    """Give a decoder's pixels their color space. CMYK, Lab and profiles with no way back become sRGB."""
+    model = color_model(profile or b"")
+    if not isinstance(decoded, np.ndarray):
+        if decoded.interpretation == "cmyk":
+            converted = _managed(decoded, profile) if model == b"CMYK" else _from_plain_cmyk(decoded)
+            return Raster(converted, SRGB, orientation, was_cmyk=True)
+        if decoded.interpretation in ("lab", "labs", "labq"):
+            return Raster(decoded.colourspace("rgb16" if decoded.format == "short" else "srgb"), SRGB, orientation)
+        decoded = decoded[:4] if decoded.bands > 4 else decoded
+
+    raster = Raster(decoded, SRGB, orientation)
+    if not profile or raster.dtype.kind == "f" or not (model == b"RGB" or (model == b"GRAY" and raster.is_gray)):
+        return raster
+    if space := space_of(profile):
+        return replace(raster, space=space)
+    return replace(
+        raster, stored=_managed(from_array(decoded) if isinstance(decoded, np.ndarray) else decoded, profile)
+    )
+
+
+def _managed(image: pyvips.Image, profile: bytes | None) -> pyvips.Image:
+    """Convert to sRGB with Little CMS. A profile that it cannot use counts as none, as in browsers."""
+    depth = 16 if image.format == "ushort" else 8
+    try:
+        tagged = with_profile(image, profile)
+        return tagged.icc_transform("srgb", embedded=True, black_point_compensation=True, depth=depth)
+    except pyvips.Error:
+        return _from_plain_cmyk(image) if image.interpretation == "cmyk" else image
+
+
+def _from_plain_cmyk(image: pyvips.Image) -> pyvips.Image:
+    """Convert CMYK that names no press as browsers, Pillow and ImageMagick do: each ink takes its share of the light."""
+    white = full_scale(DTYPES[image.format])
+    light = image[:4].invert()
+    colors = (light[:3] * light[3] / white).rint().cast(image.format)
+    joined = colors.bandjoin(image[4]) if image.bands > 4 else colors
+    return joined.copy(interpretation="rgb16" if image.format == "ushort" else "srgb")

@@ -1,0 +1,127 @@
+"""Writing pixels as a file, band by band."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pyvips
+
+from rehue_shared.arrays import Bytes
+from rehue_shared.errors import OutputError, UsageError
+from rehue_shared.images.containers import jpeg
+from rehue_shared.images.formats import Format, output_format
+from rehue_shared.images.libvips import Pixels
+from rehue_shared.images.raster import Raster, Size
+from rehue_shared.images.stored import Encoding, Fidelity
+
+BAND_ROWS = jpeg.BAND_ROWS
+_FULL_COLOR_QUALITY = 90  # who asks for less wants a small file, and halved color is the cheapest saving
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What a format can hold."""
+
+    side: int
+    alpha: bool = True
+    deep: bool = True
+    """More than 8 bits a sample."""
+    gray_profile: bool = True
+    iptc: bool = True
+    texts: bool = False
+
+
+ABILITIES = {
+    Format.JPEG: Abilities(65_500, alpha=False, deep=False, texts=True),
+    Format.PNG: Abilities(1_000_000, texts=True),
+    Format.TIFF: Abilities(10_000_000),
+    Format.WEBP: Abilities(16_383, deep=False, gray_profile=False, iptc=False),
+    Format.AVIF: Abilities(16_384, gray_profile=False, iptc=False),
+    Format.HEIC: Abilities(32_768, gray_profile=False),
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The channels and depth of pixels."""
+
+    gray: bool
+    alpha: bool
+    dtype: np.dtype[Any]
+
+    @classmethod
+    def of(cls, raster: Raster) -> "Layout":
+        return cls(raster.is_gray, raster.has_alpha, raster.dtype)
+
+    @property
+    def channels(self) -> int:
+        return (1 if self.gray else 3) + self.alpha
+
+    def within(self, abilities: Abilities) -> "Layout":
+        """Return the nearest layout that a format can hold."""
+        deep = abilities.deep and self.dtype != np.uint8
+        return Layout(self.gray, self.alpha and abilities.alpha, np.dtype(np.uint16 if deep else np.uint8))
+
+
+class Canvas:
+    """Gathers bands, in any order and from several threads, in one array."""
+
+    def __init__(self, size: Size, layout: Layout) -> None:
+        self.pixels = np.empty((size[1], size[0], layout.channels), layout.dtype)
+
+    def put(self, top: int, band: Pixels) -> None:
+        self.pixels[top : top + len(band)] = band
+
+
+class Writer:
+    """Gathers bands of BAND_ROWS rows, in any order and from several threads, in one file.
+
+    A JPEG's are encoded as they come, so its pixels are never in memory all at once.
+    """
+
+    def __init__(self, format: Format, size: Size, layout: Layout, encoding: Encoding) -> None:
+        if max(size) > (side := ABILITIES[format].side):
+            raise OutputError(
+                f"{format.name} cannot hold {size[0]}×{size[1]} pixels: its limit is {side} a side. "
+                "Choose another format or a maximum size."
+            )
+        self._format, self._height, self._encoding = format, size[1], encoding
+        self._canvas = None if format == Format.JPEG else Canvas(size, layout)
+        self._encoded: dict[int, bytes] = {}
+
+    def put(self, top: int, band: Pixels) -> None:
+        if self._canvas:
+            self._canvas.put(top, band)
+        else:
+            self._encoded[top] = jpeg.write_band(band, self._encoding.fidelity)
+
+    def finish(self) -> bytes:
+        """Return the file."""
+        if not self._canvas:
+            return jpeg.join_bands([band for _, band in sorted(self._encoded.items())], self._height, self._encoding)
+        container = import_module(f"rehue_shared.images.containers.{self._format}")
+        try:
+            return bytes(container.write(self._canvas.pixels, self._encoding))
+        except (pyvips.Error, RuntimeError, ValueError) as error:
+            raise OutputError(f"The {self._format.name} encoder refused the picture. Choose another format.") from error
+
+
+def fidelity_for(original: Fidelity, quality: int | None, *, resampled: bool = False) -> Fidelity:
+    """Choose the compression of an output: at the `quality` asked for, or else so that it shows no loss."""
+    if quality is not None and not 1 <= quality <= 100:
+        raise UsageError(f"The quality must be from 1 to 100, not {quality}.")
+    subsampled = original.subsampled and not resampled  # resampling packs the color that there is more tightly
+    if quality is None:
+        return replace(original, subsampled=subsampled)
+    return replace(original, lossless=False, quality=quality, subsampled=subsampled or quality < _FULL_COLOR_QUALITY)
+
+
+def encode_pixels(pixels: Bytes, format: str, quality: int | None = None) -> bytes:
+    """Encode uint8 sRGB pixels (height, width, 3), without any metadata."""
+    raster = Raster(np.atleast_3d(pixels))
+    encoding = Encoding(fidelity_for(Fidelity(), quality))
+    writer = Writer(output_format(None, format), raster.size, Layout.of(raster), encoding)
+    for top, band in raster.bands(BAND_ROWS):
+        writer.put(top, band)
+    return writer.finish()
