@@ -1,10 +1,9 @@
 """From a source and a correction to an array or a file. Decoding, painting and encoding overlap, band by band."""
 
-from collections import deque
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+from rehue.parallel import in_order
 from rehue.rendering.frame import Frame, rectify
 from rehue.rendering.painting import Brush
 from rehue_shared.arrays import Bytes
@@ -161,18 +160,11 @@ def _run(job: _Job, output: Canvas | Writer, threads: int) -> None:
 def _paint_bands(raster: Raster, brush: Brush, output: Canvas | Writer, threads: int) -> None:
     """Decode on this thread, while others paint and encode the bands before."""
 
-    def work(top: int, band: Pixels) -> None:
+    def work(numbered: tuple[int, Pixels]) -> None:
+        top, band = numbered
         output.put(top, brush.paint(band, top))
 
-    if threads == 1 or raster.size[0] * raster.size[1] < _THREADED_PIXELS:
-        for top, band in raster.bands(BAND_ROWS):
-            work(top, band)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        waiting: deque[Future[None]] = deque()
-        for top, band in raster.bands(BAND_ROWS):
-            waiting.append(pool.submit(work, top, band))
-            if len(waiting) > 2 * threads:  # or decoded bands would pile up in memory
-                waiting.popleft().result()
-        for future in waiting:
-            future.result()
+    bands = raster.bands(BAND_ROWS)
+    alone = threads == 1 or raster.size[0] * raster.size[1] < _THREADED_PIXELS
+    for _ in map(work, bands) if alone else in_order(work, bands, threads=threads):
+        pass

@@ -143,7 +143,7 @@ def _managed(image: pyvips.Image, profile: bytes | None) -> pyvips.Image:
 
 
 def _from_plain_cmyk(image: pyvips.Image) -> pyvips.Image:
-    """Convert CMYK that names no press as browsers, Pillow and ImageMagick do: each ink takes its share of the light."""
+    """Convert CMYK that names no press as browsers and Pillow do: each ink takes its share of the light."""
     white = full_scale(DTYPES[image.format])
     light = image[:4].invert()
     colors = (light[:3] * light[3] / white).rint().cast(image.format)

@@ -52,6 +52,12 @@ class Source:
         self._whole: Raster | None = None
         self._reduced: Raster | None = None
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that this holds now: the file, and the pixels that it keeps."""
+        kept = (raster.array().nbytes for raster in (self._whole, self._reduced) if raster)
+        return len(self.data or b"") + sum(kept)
+
     def preview(self, side: int) -> Preview:
         """Return a copy that is at most `side` long. A second one that is no larger costs no second decode."""
         size = fitted((self.width, self.height), side)
@@ -119,7 +125,7 @@ def is_rehue_output(path: Path) -> bool:
 
 
 def has_location(source: Source) -> bool:
-    """Whether a copy of the file could give away where it was taken: by a field, or by a part that rehue cannot read."""
+    """Whether a copy of the file could give away where it was taken: by a field, or by a part that is not read."""
     size = source.width, source.height
     _, dropped = carry_tags(
         source.stored.tags, Metadata.NO_LOCATION, size=size, edit={}, has_profile=True, reframed=False
@@ -150,9 +156,7 @@ def _format(data: bytes) -> Format:
         return format
     if not data:
         raise ImageError("The file is empty.")
-    raise ImageError(
-        "This is not a picture in a format that rehue reads: JPEG, HEIC, AVIF, WebP, PNG, TIFF, BMP or GIF."
-    )
+    raise ImageError("This is not a picture that rehue reads: JPEG, HEIC, AVIF, WebP, PNG, TIFF, BMP or GIF.")
 
 
 def _read_header(data: bytes, format: Format) -> Stored:
@@ -164,9 +168,8 @@ def _read_header(data: bytes, format: Format) -> Stored:
 
 def _check_size(width: int, height: int, max_pixels: int) -> None:
     if width * height > max_pixels:
-        raise TooLargeError(
-            f"The picture has {width}×{height} pixels, past the limit of {max_pixels / 1e6:g} megapixels. Scale it down."
-        )
+        limit = f"{max_pixels / 1e6:g} megapixels"
+        raise TooLargeError(f"The picture has {width}×{height} pixels, past the limit of {limit}. Scale it down.")
     if width < 1 or height < 1:
         raise damaged()
 
