@@ -9,7 +9,7 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 import pyvips
@@ -32,7 +32,7 @@ from rehue_shared.limits import MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-ImageInput: TypeAlias = "PathLike[str] | str | bytes | NDArray[Any] | Image"
+ImageInput: TypeAlias = Union[PathLike[str], str, bytes, NDArray[Any], "Image"]  # quoted, so Pillow is not imported
 
 # How our parsers, libvips, Pillow and pillow-heif say that a file makes no sense.
 _DAMAGE = (struct.error, LookupError, ValueError, pyvips.Error, OSError, SyntaxError, EOFError, RuntimeError)

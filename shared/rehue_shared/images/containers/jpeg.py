@@ -66,7 +66,9 @@ def read(data: bytes) -> Stored:
 
 def _split(data: bytes) -> tuple[_Segments, int, int]:
     """Return the segments up to the first scan's header, where its data starts, and where the picture ends."""
-    segments, scans, place = [], [], 2
+    segments: list[tuple[int, bytes]] = []
+    scans: list[int] = []
+    place = 2
     for _ in range(_MAX_SEGMENTS):
         if not (found := _MARKER.search(data, place)) or len(scans) > _MAX_SCANS:
             break

@@ -160,7 +160,7 @@ def append_directory(data: bytearray, directory: Directory) -> int:
         if len(value) <= 4:
             entries += bytes(value).ljust(4, b"\0")
         else:
-            in_place = offset >= _HEADER_BYTES and data[offset : offset + len(value)] == value
+            in_place = offset >= _HEADER_BYTES and data.startswith(value, offset)
             entries += struct.pack(table.order + "I", offset if in_place else _append(data, value))
     return _append(data, bytes(entries) + bytes(4))
 

@@ -125,8 +125,8 @@ def _elements(parent: minidom.Element | minidom.Document) -> list[minidom.Elemen
 
 def _own_properties(element: minidom.Element) -> list[tuple[minidom.Element, _Property]]:
     """XMP may write a property as an attribute or as a child element."""
-    attributes = [item for item in element.attributes.values() if item.namespaceURI not in (_XMLNS, _RDF)]
-    return [(element, item) for item in (*attributes, *_elements(element))]
+    items: list[_Property] = [item for item in element.attributes.values() if item.namespaceURI not in (_XMLNS, _RDF)]
+    return [(element, item) for item in items + _elements(element)]
 
 
 def _properties(element: minidom.Element) -> Iterator[tuple[minidom.Element, _Property]]:

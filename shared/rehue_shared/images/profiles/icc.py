@@ -30,22 +30,22 @@ def read_tags(profile: bytes) -> dict[bytes, memoryview]:
 
 def read_numbers(tag: memoryview, start: int, count: int) -> Floats:
     """Read fixed-point numbers. Raises `ValueError` if the tag is too short."""
-    return np.frombuffer(tag, ">i4", count, start) / 65536
+    return np.asarray(np.frombuffer(tag, ">i4", count, start) / 65536)
 
 
 def read_curve(tag: memoryview, values: Floats) -> Floats:
     """Return the linear light that a tone curve gives to values in 0..1. Raises `ValueError` if it is damaged."""
-    if tag[:4] == b"curv":
+    if bytes(tag[:4]) == b"curv":
         points = np.frombuffer(tag, ">u2", int.from_bytes(tag[8:12]), 12)
         if len(points) < 2:
             return values ** (points[0] / 256 if len(points) else 1)
         return np.asarray(np.interp(values, np.linspace(0, 1, len(points)), points / 65535))
 
     kind = int.from_bytes(tag[8:10])
-    if tag[:4] != b"para" or kind >= len(_PARAMETER_COUNTS):
+    if bytes(tag[:4]) != b"para" or kind >= len(_PARAMETER_COUNTS):
         raise ValueError("unknown kind of tone curve")
-    given = read_numbers(tag, 12, _PARAMETER_COUNTS[kind])
-    gamma, a, b, c, d, e, f = (*given, *(1, 1, 0, 0, 0, 0, 0)[len(given) :])
+    given: list[float] = read_numbers(tag, 12, _PARAMETER_COUNTS[kind]).tolist()
+    gamma, a, b, c, d, e, f = given + [1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0][len(given) :]
     with np.errstate(all="ignore"):
         power: Floats = np.maximum(a * values + b, 0) ** gamma
     return power + c if kind < 3 else np.where(values >= d, power + e, c * values + f)

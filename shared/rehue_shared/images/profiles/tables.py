@@ -60,6 +60,6 @@ def float_lookup(table: Floats, low: float, high: float, *, precise: bool) -> St
     def interpolate(values: Floats) -> Floats:
         places = (values.clip(low, high) - np.float32(low)) * np.float32((FINE - 1) / (high - low))
         below = places.astype(index)
-        return entry(below) + slope(below) * (places - below)
+        return cv2.add(entry(below), slope(below) * (places - below))
 
     return interpolate
