@@ -13,7 +13,7 @@ test: .venv/.develop
 
 # NODES=1 starts one OpenSearch node instead of three. REHUE_TEST_OPENSEARCH_URL starts none.
 test-cluster: .venv/.develop
-	PYTHONPATH=tests $(BIN)/python -m support.cluster
+	$(BIN)/pytest -m cluster
 
 lint: .venv/.develop
 	$(BIN)/ruff check .

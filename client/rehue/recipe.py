@@ -10,7 +10,6 @@ from pydantic import Field, ValidationError
 from rehue.fitting.restoration import RestoreCorrection
 from rehue.likeness import Likeness
 from rehue.rendering import Frame, cube
-from rehue_shared import __version__
 from rehue_shared.adjustment.auto import Adjustment
 from rehue_shared.adjustment.paper import PaperAdjustment
 from rehue_shared.choices import Method, Model
@@ -88,7 +87,6 @@ class Recipe(Value):
             "Style": self.style or "",
             "Reference": "; ".join(reference.name for reference in self.references),
             "ReferenceSHA256": "; ".join(reference.sha256 for reference in self.references),
-            "Version": __version__,
         }
         return {key: str(value) for key, value in note.items() if value}
 

@@ -51,7 +51,7 @@ class Result:
     @cached_property
     def image(self) -> Bytes:
         """The full-size result as an upright sRGB array, with the photo's depth and alpha."""
-        return render_array(self.source, **self._rendering())
+        return render_array(self.source, **self._rendering(), threads=cores())
 
     def preview(self, side: int) -> Bytes:
         """Return the result as 8-bit sRGB, at most `side` pixels long."""
