@@ -1,0 +1,191 @@
+"""What gets read and written when `enhance` meets folders as people have them."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from support.commands import put, rehue, tree
+from support.pictures import dull, saved
+
+DULL = saved(dull("cat", stops=-2.5)[::2, ::2])
+DULL_PNG = saved(dull("cat", stops=-2.5)[::2, ::2], "PNG")
+
+
+def photos(*names):
+    for name in names:
+        put(Path(name), DULL_PNG if name.endswith(".png") else DULL)
+
+
+def test_a_folder_is_mirrored_and_strays_are_passed_over():
+    kept = ["2 [b] é.JPG", "trip/{n} 写真.jpeg"]
+    photos(*(f"in/{name}" for name in kept), "in/no-suffix", "in/._a.jpg", "in/.cache/a.jpg", "in/a.rehue.jpg")
+    for stray in (".DS_Store", "a.xmp", "a.mov"):
+        put(Path("in", stray), b"\0\0\0\x14ftypqt  ")
+    os.mkfifo("in/pipe.jpg")
+    run = rehue("enhance", "in", "-o", "out", "--json")
+    assert (run.status, run.statuses) == (0, ["enhanced"] * 3)
+    assert tree(Path("out")) == sorted([*kept, "no-suffix.jpg"])
+    assert "Passed over 6 files" in run.err
+
+
+def test_several_folders_keep_their_names():
+    photos("a/x.jpg", "b/x.jpg", "y.jpg")
+    assert rehue("enhance", "a", "b/", "y.jpg", "y.jpg", "-o", "out").status == 0
+    assert tree(Path("out")) == ["a/x.jpg", "b/x.jpg", "y.jpg"]
+
+
+@pytest.mark.parametrize("naming", [[], ["-o", "in/out"], ["--name", "{name}-fixed"]])
+def test_results_among_the_photos_are_not_enhanced_again(naming):
+    photos("in/a.jpg")
+    rehue("enhance", "in", *naming, "--compare")
+    assert rehue("enhance", "in", *naming, "--skip-existing", "--json").statuses == ["skipped"]
+
+
+def test_a_folder_of_results_can_be_an_input_on_purpose():
+    photos("in/a.jpg")
+    rehue("enhance", "in", "-o", "once")
+    assert rehue("enhance", "once", "-o", "twice").status == 0
+    assert tree(Path("twice")) == ["a.jpg"]
+
+
+def test_one_bad_photo_does_not_stop_the_rest():
+    photos("in/b.jpg")
+    put(Path("in/a.jpg"), DULL[: len(DULL) // 2])
+    run = rehue("enhance", "in", "gone.jpg", "-o", "out", "--json")
+    assert (run.status, run.statuses) == (1, ["error", "enhanced", "error"])
+    assert {"input", "output", "reference", "message", "requests", "bytes_up", "bytes_down"} <= run.records[0].keys()
+    assert tree(Path("out")) == ["in/b.jpg"]
+
+
+def test_nothing_is_overwritten_unless_asked():
+    photos("a.jpg")
+    mine = put(Path("a.rehue.jpg"), b"mine")
+    refused = rehue("enhance", "a.jpg")
+    assert (refused.status, mine.read_bytes()) == (1, b"mine")
+    assert "--overwrite" in refused.err
+    assert rehue("enhance", "a.jpg", "--overwrite").status == 0
+    assert mine.read_bytes().startswith(b"\xff\xd8")
+
+
+@pytest.mark.parametrize("output", ["in", "in/a.jpg", "link"])
+def test_an_input_is_never_overwritten(output):
+    photos("in/a.jpg")
+    Path("link").symlink_to("in")
+    assert rehue("enhance", "in/a.jpg", "-o", output, "--overwrite").status == 1
+    assert Path("in/a.jpg").read_bytes() == DULL
+
+
+def test_two_inputs_for_one_output_are_caught_before_either_is_written():
+    photos("in/a.jpg", "in/a.png", "in/b.jpg")
+    run = rehue("enhance", "in", "-o", "out", "--format", "jpg", "--overwrite", "--json")
+    assert run.statuses == ["error", "error", "enhanced"]
+    assert "a.png" in run.records[0]["message"]
+    assert tree(Path("out")) == ["b.jpg"]
+
+
+def test_the_output_is_named_for_what_it_holds():
+    put(Path("really-png.jpg"), DULL_PNG)
+    rehue("enhance", "really-png.jpg")
+    rehue("enhance", "really-png.jpg", "-o", "small.webp", "--max-size", 50)
+    with Image.open("really-png.rehue.png") as first, Image.open("small.webp") as second:
+        assert (first.format, second.format, second.width) == ("PNG", "WEBP", 50)
+
+
+def test_numbers_follow_the_order_of_shooting_and_a_shifted_resume_is_refused():
+    photos("in/img10.jpg", "in/img9.jpg")
+    command = ("enhance", "in", "-o", "out", "--name", "trip-{n:03}", "--skip-existing", "--json")
+    first = rehue(*command).records
+    assert [(Path(one["input"]).name, one["output"]) for one in first] == [
+        ("img9.jpg", "out/trip-001.jpg"),
+        ("img10.jpg", "out/trip-002.jpg"),
+    ]
+    assert rehue(*command).statuses == ["skipped", "skipped"]
+    put(Path("in/img1.jpg"), saved(dull("coffee")))
+    assert rehue(*command).statuses[0] == "error"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--name", "../{name}"],
+        ["--name", "/tmp/{name}"],
+        ["--name", "{name.__class__}"],
+        ["--name", "{reference}"],
+        ["--name", "{"],
+        ["--format", "pdf"],
+        ["--strength", "nan"],
+        ["--overwrite", "--skip-existing"],
+        ["-o", "one.jpg"],
+    ],
+)
+def test_wrong_usage_exits_2_and_writes_nothing(options):
+    photos("in/a.jpg")
+    assert rehue("enhance", "in", *options).status == 2
+    assert tree(Path()) == ["in/a.jpg"]
+
+
+def test_a_dry_run_writes_nothing():
+    photos("in/a.jpg")
+    run = rehue("enhance", "in", "-o", "out", "--dry-run", "--save-recipe", "--compare", "--json")
+    assert (run.records[0]["output"], run.records[0]["planned"]) == (None, "out/a.jpg")
+    assert not Path("out").exists()
+
+
+def test_an_unchanged_photo_is_copied_or_left_out():
+    photos("a.jpg")
+    assert rehue("enhance", "a.jpg", "-o", "copy.jpg", "--strength", 0, "--json").statuses == ["unchanged"]
+    assert Path("copy.jpg").read_bytes() == DULL
+    rehue("enhance", "a.jpg", "-o", "smaller.jpg", "--strength", 0, "--quality", 30)
+    assert Path("smaller.jpg").stat().st_size < len(DULL)
+    assert rehue("enhance", "a.jpg", "--strength", 0, "--only-changed").status == 0
+    assert not Path("a.rehue.jpg").exists()
+
+
+def test_variants_are_written_with_their_recipes():
+    photos("a.jpg")
+    record = rehue("enhance", "a.jpg", "--variants", 3, "--save-recipe", "--json").records[0]
+    outputs = [record["output"], *(variant["output"] for variant in record["variants"])]
+    assert outputs == ["a.rehue.jpg", "a.rehue.v2.jpg", "a.rehue.v3.jpg"]
+    assert len({Path(output).read_bytes() for output in outputs}) == 3
+    assert all(Path(f"{output}.json").exists() for output in outputs)
+
+
+def test_the_review_page_shows_names_as_text():
+    photos("in/<img src=x>.jpg", "in/b.jpg")
+    rehue("enhance", "in", "-o", "out", "--compare")
+    page = Path("out/rehue-review/index.html").read_text()
+    assert "&lt;img src=x&gt;.jpg" in page
+    assert page.count("<img ") == 2
+    assert tree(Path("out/rehue-review")) == ["0001.jpg", "0002.jpg", "index.html"]
+
+
+def test_a_full_disk_leaves_no_half_file(monkeypatch):
+    def fill_up(path, data):
+        with path.open("wb") as file:
+            file.write(data[:100])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    photos("a.jpg")
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    run = rehue("enhance", "a.jpg")
+    assert (run.status, tree(Path())) == (1, ["a.jpg"])
+    assert "No space left" in run.err
+
+
+def test_ctrl_c_leaves_whole_files_and_the_run_resumes():
+    photos(*(f"in/{number}.jpg" for number in range(60)))
+    command = [sys.executable, "-m", "rehue", "enhance", "in", "-o", "out", "--json", "--jobs", "2"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGTERM)  # the same path as SIGINT, which a shell's background job ignores
+        assert "Traceback" not in process.communicate()[1]
+    written = tree(Path("out"))
+    assert (process.returncode, len({Path("out", name).read_bytes() for name in written})) == (130, 1)
+    assert rehue("enhance", "in", "-o", "out", "--skip-existing", "--json").statuses.count("skipped") == len(written)
+    assert len(written) < len(tree(Path("out"))) == 60
