@@ -17,7 +17,10 @@ class PhotoGoneError(NotFoundError):
 
 
 class Shelf(Generic[Item]):
-    """Items under ids that cannot be guessed. Past `capacity` bytes, those unused for longest go first."""
+    """Items under ids that cannot be guessed. Past `capacity` bytes, those unused for longest go first.
+
+    The last two stay whatever their size, since a photo and its one-off reference are needed together.
+    """
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
@@ -28,9 +31,9 @@ class Shelf(Generic[Item]):
         """Hold an item that takes `size` bytes, and return its id."""
         key = secrets.token_hex(12)
         with self._lock:
-            while self._items and size + sum(taken for _, taken in self._items.values()) > self._capacity:
-                self._items.popitem(last=False)
             self._items[key] = item, size
+            while len(self._items) > 2 and sum(taken for _, taken in self._items.values()) > self._capacity:
+                self._items.popitem(last=False)
         return key
 
     def get(self, key: str) -> Item:

@@ -15,8 +15,8 @@ from rehue_shared.images import Source
 from rehue_shared.limits import MAX_REFERENCE_BYTES
 from rehue_shared.web import read_body
 
-MAX_PHOTO_BYTES = 192 * 2**20  # a 48 MP TIFF fits
-PHOTO_SHELF_BYTES = 256 * 2**20  # a dozen phone photos with their previews, or the largest beside its reference
+MAX_UPLOAD_BYTES = 192 * 2**20  # a 48 MP TIFF fits
+PHOTO_SHELF_BYTES = 256 * 2**20  # twenty JPEGs from a phone, or five HEICs
 FAVORITE_SHELF_BYTES = 256 * 2**20  # small copies of the 400 photos that the page trains on at most
 MAX_IDS_BYTES = 16 * 2**10  # and their ids, one a line
 TURNS = 4  # bodies read and worked on at once: memory against the wait of a second user
@@ -50,7 +50,7 @@ def _body(limit: int) -> Any:
     return Depends(take_turn)
 
 
-PhotoBody = Annotated[bytes, _body(MAX_PHOTO_BYTES)]
+PhotoBody = Annotated[bytes, _body(MAX_UPLOAD_BYTES)]
 ReferenceBody = Annotated[bytes, _body(MAX_REFERENCE_BYTES)]
 IdsBody = Annotated[bytes, _body(MAX_IDS_BYTES)]
 RecipeBody = Annotated[bytes, _body(MAX_RECIPE_BYTES)]

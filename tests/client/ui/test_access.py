@@ -1,0 +1,70 @@
+import re
+
+import pytest
+
+from rehue.ui.app import STATIC, create_app
+
+SECRET = "s3cret"
+
+
+@pytest.fixture
+def guarded(serve, client):
+    return serve(create_app(client, secret=SECRET))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"origin": "http://elsewhere.example"},
+        {"origin": "http://127.0.0.1:1"},
+        {"origin": "null"},
+        {"host": "rebound.example"},
+        {"sec-fetch-site": "cross-site", "sec-fetch-dest": "image"},
+    ],
+)
+def test_other_origins_are_refused(http, headers):
+    for method, path in [("POST", "/api/enhance"), ("GET", "/api/references"), ("OPTIONS", "/api/styles")]:
+        response = http.request(method, path, headers=headers)
+        assert response.status_code == 403
+        assert "access-control-allow-origin" not in response.headers
+
+
+def test_every_answer_carries_the_policy_and_is_not_cached(http):
+    for path in ["/", "/static/js/main.js", "/api/samples", "/nowhere"]:
+        headers = http.get(path).headers
+        assert "default-src 'none'" in headers["content-security-policy"]
+        assert "unsafe" not in headers["content-security-policy"]
+        assert headers["cache-control"] == "no-store"
+
+
+def test_the_static_files_name_no_other_site():
+    text = "".join(path.read_text("utf-8") for path in STATIC.rglob("*.*"))
+    assert set(re.findall(r"https?://[^\s\"')]+", text)) == {"http://www.w3.org/2000/svg"}
+
+
+@pytest.mark.parametrize("path", ["/", "/static/js/main.js", "/api/references", "/api/samples"])
+def test_a_guarded_page_needs_its_secret(guarded, path):
+    for query in [{}, {"secret": ""}, {"secret": "wröng"}]:
+        response = guarded.get(path, params=query)
+        assert response.status_code == 401
+        assert SECRET not in response.text + str(response.headers)
+    assert guarded.get(path, headers={"authorization": f"Bearer {SECRET}"}).status_code == 200
+
+
+def test_the_link_leaves_a_cookie_that_serves_its_own_origin_only(guarded):
+    assert "HttpOnly" in guarded.get("/", params={"secret": SECRET}).headers["set-cookie"]
+    assert guarded.get("/api/samples").status_code == 200
+    assert guarded.get("/api/samples", headers={"origin": "http://elsewhere.example"}).status_code == 403
+
+
+def test_the_secret_works_under_any_host_and_is_no_unknown_option(guarded):
+    response = guarded.post("/api/enhance", params={"secret": SECRET}, headers={"host": "laptop.example:8471"})
+    assert response.json()["type"] == "urn:rehue:unreadable-image"
+
+
+def test_a_browser_without_the_secret_is_told_in_words(guarded):
+    assert guarded.get("/", headers={"accept": "text/html"}).text.startswith("This page needs its secret.")
+
+
+def test_health_needs_no_secret(guarded):
+    assert guarded.get("/healthz").json() == {"status": "ok"}
