@@ -1,13 +1,15 @@
 """The adjustment of `auto`: nine controls that a photographer would recognize."""
 
+from functools import partial
 from typing import Literal, Self
 
 import cv2
 import numpy as np
 from pydantic import Field
 
-from rehue_shared.adjustment.controls import HIGHEST, LOWEST, Controls, shade, shape_tones
+from rehue_shared.adjustment.controls import HEADROOM_USED, HIGHEST, LOWEST, Controls, noise_guard, shape_tones
 from rehue_shared.arrays import Floats
+from rehue_shared.color import LUMA_WEIGHTS
 from rehue_shared.correction import Correction, Painter
 from rehue_shared.errors import MessageError
 
@@ -15,6 +17,7 @@ ADJUSTMENT_BYTES = 12
 _BITS = 10  # for each control on the wire
 _REST = 2 ** (_BITS - 1)  # the code of a control at zero
 _STEPS = np.array(Controls(1000, 1000, 50, 200, 200, 200, 200, 200, 100))  # to each unit; one step is not visible
+_TO_CHROMA = np.eye(3) - LUMA_WEIGHTS
 
 
 def _control(name: str) -> float:
@@ -26,14 +29,23 @@ class Adjustment(Correction):
 
     kind: Literal["auto"] = "auto"
     black_point: float = _control("black_point")
+    """The level, in 0..1, that becomes black. Below zero it lifts black to a matte gray."""
     white_point: float = _control("white_point")
+    """How far below 1 the level lies that becomes white. Below zero it dims white."""
     exposure: float = _control("exposure")
+    """Stops of linear light."""
     temperature: float = _control("temperature")
+    """Stops of red over blue: warmer."""
     tint: float = _control("tint")
+    """Stops of red and blue over green: more magenta."""
     midtones: float = _control("midtones")
+    """Brighter, with black and white kept. 1 halves the gamma."""
     shadows: float = _control("shadows")
+    """Brighter shadows. 1 doubles the tone curve's slope at black."""
     highlights: float = _control("highlights")
+    """Brighter highlights. 1 halves the tone curve's slope at white."""
     saturation: float = _control("saturation")
+    """1 doubles each color's distance from gray, where there is room for it."""
 
     @classmethod
     def from_settings(cls, settings: Floats) -> Self:
@@ -74,8 +86,25 @@ class Adjustment(Correction):
         def curves(colors: Floats) -> Floats:
             return shape_tones(colors.reshape(-1, 3).T, controls).T.reshape(colors.shape)
 
-        def paint(strip: Floats, first_row: int) -> Floats:
-            planes = np.stack(cv2.split(strip))
-            return cv2.merge(list(shade(planes, controls)))
+        loss, clean = noise_guard(controls)
+        return Painter(partial(_shade, 2**self.saturation, loss.item(), clean.item()), curves)
 
-        return Painter(paint, curves)
+
+def _shade(saturation: float, loss: float, clean: float, strip: Floats, first_row: int) -> Floats:
+    """The second step of `controls.adjust`, in place and with the fewest passes that these settings allow."""
+    if loss:
+        factor = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
+        np.clip(factor, 0, clean, out=factor)
+        factor *= saturation * loss / clean
+        factor += saturation * (1 - loss) - 1
+        change = cv2.transform(strip, _TO_CHROMA)
+        change *= cv2.cvtColor(factor, cv2.COLOR_GRAY2RGB)
+    elif saturation != 1:
+        change = cv2.transform(strip, _TO_CHROMA * (saturation - 1))
+    else:
+        return strip
+    headroom = np.subtract(1, strip)
+    np.abs(headroom, out=headroom)
+    headroom *= HEADROOM_USED
+    strip += np.minimum(change, headroom, out=change)
+    return strip

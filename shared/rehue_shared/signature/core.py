@@ -1,4 +1,4 @@
-"""The core of a signature: a photo summed up in 206 colors. It is all that `auto` sends.
+"""The core of a signature: a photo summed up in 214 colors. It is all that `auto` sends.
 
 Each color is the mean of a group of pixels, and the groups are chosen by rank. So the core barely moves between the
 shots of a burst, and adjusting its colors predicts the core of the adjusted photo. docs/wire-core.md has the layout.
@@ -12,22 +12,22 @@ from typing import Self
 import cv2
 import numpy as np
 
-from rehue_shared.arrays import Bytes, Integers
+from rehue_shared.arrays import Bytes, Floats, Integers
 from rehue_shared.errors import MessageError
 from rehue_shared.images import Preview
 from rehue_shared.signature.samples import split_cells, visible_pixels
 
 CORE_SIDE = 384
 """The long side of the preview to measure."""
-_FINE = 288  # the square of picked pixels that gives the tails: averaging would erase small highlights
-_COARSE = 96  # the square of averaged pixels that gives all else, so that noise matters little
+_SQUARE = 84  # photos are averaged to this; larger would see smaller highlights, but also noise and JPEG's ringing
 
-_LOWER_RUNGS = (0, 0.0005, 0.002, 0.007, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4)
+_LOWER_RUNGS = (0, 0.001, 0.003, 0.008, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4)
 RUNGS = (*_LOWER_RUNGS, 0.5, *(1 - cut for cut in reversed(_LOWER_RUNGS)))
 """Where the ladder cuts the ranks of luma: finely at the ends, which tell the black and white points."""
-_TAIL_CUTS = (0, 0.0005, 0.005, 0.03)
+_TAIL_CUTS = (0, 0.001, 0.007, 0.04)
 _VIVID_CUTS = (0, 0.005, 0.05)
 _EDGE_CUTS = (0.5, 0.95, 1)
+_PEAK_RANKS = (0.00003, 0.0005, 0.005, 0.02, 0.98, 0.995, 0.9995, 0.99997)
 _Color = Sequence[float]
 
 PALETTE = slice(0, 144)
@@ -40,7 +40,9 @@ VIVID = slice(194, 202)
 """The 2 lowest and 2 highest bands of warmth and of greenness."""
 EDGES = slice(202, 206)
 """The dark sides of soft and of hard edges, then their bright sides."""
-CORE_COLORS = EDGES.stop
+PEAKS = slice(206, 214)
+"""Each channel's 4 lowest and 4 highest quantiles, before averaging. In a finished photo they touch black and white."""
+CORE_COLORS = PEAKS.stop
 CORE_BYTES = 3 * CORE_COLORS
 
 
@@ -49,7 +51,7 @@ class Core:
     """What the server learns of a photo's colors."""
 
     colors: Bytes
-    """(206, 3) sRGB: the palette, the ladder, the tails, the vivid colors and the edges."""
+    """(214, 3) sRGB: the palette, the ladder, the tails, the vivid colors, the edges and the peaks."""
 
     def parts(self) -> dict[str, int]:
         """Return the bytes spent on each cell's colors, and on those of the whole photo."""
@@ -68,19 +70,18 @@ class Core:
 
 def measure_core(preview: Preview) -> Core:
     """Sum up a preview that is `CORE_SIDE` long, or the whole photo if that is smaller."""
-    fine = cv2.resize(visible_pixels(preview), (_FINE, _FINE), interpolation=cv2.INTER_NEAREST_EXACT)
-    coarse = cv2.resize(fine, (_COARSE, _COARSE), interpolation=cv2.INTER_AREA)
-    pixels = coarse.reshape(-1, 3)
+    visible = visible_pixels(preview)
+    square = cv2.resize(visible, (_SQUARE, _SQUARE), interpolation=cv2.INTER_AREA)
+    pixels = square.reshape(-1, 3)
     brightness, warmth, greenness = _keys(pixels)
     colors = [
-        *_palette(coarse),
         *_band_means(_ordered(pixels, brightness), RUNGS),
-        *_tails(fine),
+        *_tails(square),
         *_end_means(_ordered(pixels, warmth), _VIVID_CUTS),
         *_end_means(_ordered(pixels, greenness), _VIVID_CUTS),
-        *_edge_sides(coarse, brightness.reshape(_COARSE, _COARSE)),
+        *_edge_sides(square, brightness.reshape(_SQUARE, _SQUARE)),
     ]
-    return Core(np.rint(colors).astype(np.uint8))
+    return Core(np.rint(np.concatenate([_palette(square), colors, _peaks(visible)])).astype(np.uint8))
 
 
 def _keys(pixels: Bytes) -> tuple[Integers, Integers, Integers]:
@@ -107,15 +108,15 @@ def _end_means(ordered: Bytes, cuts: Sequence[float]) -> list[_Color]:
     return _band_means(ordered, cuts) + _band_means(ordered, [1 - cut for cut in reversed(cuts)])
 
 
-def _palette(coarse: Bytes) -> list[_Color]:
-    groups = split_cells(coarse)
+def _palette(square: Bytes) -> Floats:
+    groups = split_cells(square)
     for key, parts in enumerate((4, 2, 2)):
         groups = _ordered(groups, _keys(groups)[key]).reshape(len(groups) * parts, -1, 3)
-    return [cv2.mean(group[None])[:3] for group in groups]
+    return cv2.reduce(groups, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0] / groups.shape[1]
 
 
-def _tails(fine: Bytes) -> list[_Color]:
-    red, green, blue = cv2.split(fine)
+def _tails(square: Bytes) -> list[_Color]:
+    red, green, blue = cv2.split(square)
     colors = []
     for key in (red, green, blue, cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)):
         # With the key as its top byte a pixel is one number, and sorting numbers is several times faster than argsort.
@@ -124,9 +125,17 @@ def _tails(fine: Bytes) -> list[_Color]:
     return colors
 
 
-def _edge_sides(coarse: Bytes, brightness: Integers) -> list[_Color]:
+def _edge_sides(square: Bytes, brightness: Integers) -> list[_Color]:
     """Pair each pixel with its neighbor below and to the right, and rank the pairs by their step in luma."""
-    here, there = coarse[:-1, :-1].reshape(-1, 3), coarse[1:, 1:].reshape(-1, 3)
+    here, there = square[:-1, :-1].reshape(-1, 3), square[1:, 1:].reshape(-1, 3)
     step = (brightness[1:, 1:] - brightness[:-1, :-1]).ravel()
-    dark, bright = np.where(step[:, None] < 0, (there, here), (here, there))
-    return [color for side in (dark, bright) for color in _band_means(_ordered(side, np.abs(step)), _EDGE_CUTS)]
+    order = np.argsort(np.abs(step), kind="stable")
+    dark = order + len(step) * (step[order] < 0)
+    both = np.concatenate([here, there])
+    sides = both.take(dark, axis=0), both.take(dark - len(step), axis=0)  # a negative index finds the other side
+    return [color for side in sides for color in _band_means(side, _EDGE_CUTS)]
+
+
+def _peaks(pixels: Bytes) -> Integers:
+    counts = [cv2.calcHist([pixels], [channel], None, [256], [0, 256]).cumsum() for channel in range(3)]
+    return np.array([below.searchsorted(np.multiply(_PEAK_RANKS, below[-1])) for below in counts]).T
