@@ -1,6 +1,7 @@
 """A client that changes a library over HTTP and remembers what it was promised."""
 
 import random
+import time
 
 import httpx
 
@@ -47,3 +48,12 @@ class Writer:
                 held = None
             assert held in possible, name
             self._possible[name] = {held}
+
+
+def await_writes(writers, running, count):
+    """Wait until the writers, whose futures are `running`, have had that many more writes acknowledged."""
+    goal, deadline = sum(writer.acknowledged for writer in writers) + count, time.monotonic() + 300
+    while sum(writer.acknowledged for writer in writers) < goal:
+        assert not [job.result() for job in running if job.done()]
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -1,7 +1,6 @@
 """Two real servers on one cluster, and what they do when its nodes die."""
 
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -18,7 +17,7 @@ from support.bodies import match_body
 from support.pictures import picture, saved, shot
 from support.servers import running_server
 from support.stores import fill, stock
-from support.writers import Writer
+from support.writers import Writer, await_writes
 
 pytestmark = pytest.mark.cluster
 
@@ -36,6 +35,18 @@ def match(client):
     return None if reply.status_code == 503 else is_match(reply.raise_for_status().content)
 
 
+def load(writer, url, done):
+    """Match and write in turn. The only failure allowed is a 503."""
+    with httpx.Client(base_url=url, timeout=120) as client:
+        while not done.is_set():
+            assert match(client) is not False
+            try:
+                writer.write(client)
+            except httpx.HTTPStatusError as error:
+                if error.response.status_code != 503:
+                    raise
+
+
 def test_what_one_server_is_given_the_other_finds(urls):
     with closing(RemoteService(urls[0])) as one, rehue.Client(urls[1]) as other:
         for name in ("astronaut", "coffee"):
@@ -50,41 +61,25 @@ def test_killing_a_data_node_under_load_loses_nothing_acknowledged(nodes, cluste
         pytest.skip("needs NODES=3")
     store = stock(cluster.open(), "coffee")
     fill(store, TAIL_REFERENCES - 20)
-    nodes[2].await_cluster(3, "green")
-    writers, answers, done = [Writer(f"writer{number}", seed=number) for number in range(4)], [], threading.Event()
-
-    def load(writer, url):
-        with httpx.Client(base_url=url, timeout=120) as client:
-            while not done.is_set():
-                answers.append(match(client))
-                try:
-                    writer.write(client)
-                except httpx.HTTPStatusError as error:
-                    assert error.response.status_code == 503  # noqa: PT017
-
-    def await_writes(count):
-        goal, deadline = sum(writer.acknowledged for writer in writers) + count, time.monotonic() + 300
-        while sum(writer.acknowledged for writer in writers) < goal and not any(job.done() for job in running):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
-    with ThreadPoolExecutor(len(writers)) as pool:
-        running = [pool.submit(load, writer, urls[number % 2]) for number, writer in enumerate(writers)]
-        try:
-            for node in nodes[:2]:  # each in turn, so that one of them held the primaries
-                await_writes(20)
+    writers = [Writer(f"writer{number}", seed=number) for number in range(4)]
+    for node in nodes[:2]:  # each in turn, so that one of them holds the primaries
+        nodes[2].await_cluster(3, "green")
+        done = threading.Event()
+        with ThreadPoolExecutor(len(writers)) as pool:
+            running = [pool.submit(load, writer, urls[number % 2], done) for number, writer in enumerate(writers)]
+            try:
+                await_writes(writers, running, 20)
                 node.kill()
-                await_writes(20)
-                node.start()
-                node.await_cluster(3, "green")
-        finally:
-            done.set()
-    for job in running:
-        job.result()
-    assert set(answers) - {None} == {True}
-    for writer in writers:
-        writer.verify(Library(store))
-    assert check(store).problems == []
+                await_writes(writers, running, 20)
+            finally:
+                done.set()
+        for job in running:
+            job.result()
+        for writer in writers:
+            writer.verify(Library(store))
+        assert check(store).problems == []
+        node.start()
+    nodes[2].await_cluster(3)
 
 
 def test_a_cluster_without_its_data_gives_503_and_then_recovers(nodes, cluster, urls):

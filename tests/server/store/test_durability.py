@@ -7,7 +7,6 @@ import resource
 import shutil
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -23,7 +22,7 @@ from rehue_shared.wire.match import is_match
 from support.bodies import match_body, stocked_folder
 from support.servers import server_process
 from support.stores import Place, fill, names, tile
-from support.writers import Writer
+from support.writers import Writer, await_writes
 
 KILLS = int(os.environ.get("REHUE_TEST_KILLS", 3))
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
@@ -40,12 +39,11 @@ def test_a_killed_server_loses_nothing_acknowledged_and_leaves_nothing_half_ther
     writers = [Writer(f"writer{number}", seed=number) for number in range(4)]
     for kill in range(KILLS):
         with server_process(folder.folder, "--workers", 1) as server, ThreadPoolExecutor(len(writers)) as pool:
-            httpx.get(f"{server.url}/healthz", timeout=120).raise_for_status()
-            goal = sum(writer.acknowledged for writer in writers) + random.Random(kill).randint(8, 40)
             running = [pool.submit(writer.write_until_failure, server.url) for writer in writers]
-            while sum(writer.acknowledged for writer in writers) < goal and not any(job.done() for job in running):
-                time.sleep(0.02)
-            server.process.kill()
+            try:
+                await_writes(writers, running, random.Random(kill).randint(8, 40))
+            finally:
+                server.process.kill()
         assert all(isinstance(job.result(), httpx.TransportError) for job in running)
         store = folder.open()
         for writer in writers:

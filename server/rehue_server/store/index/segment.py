@@ -7,7 +7,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Self
 
@@ -35,6 +35,11 @@ class LostSegmentError(StorageError):
 def references_of(rows: Bytes) -> Integers:
     """View the reference ids of (n, row_bytes) postings."""
     return rows[:, :ID_BYTES].view("<u4")[:, 0]
+
+
+def codes_of(rows: Bytes) -> Bytes:
+    """View the codes of (n, row_bytes) postings as (n, 1) opaque items, which NumPy copies much faster than bytes."""
+    return rows[:, ID_BYTES:].view(f"V{rows.shape[1] - ID_BYTES}")
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,13 @@ class Directory:
 
     def before(self, words: Integers) -> Integers:
         """Count, for each word, the rows of lower words."""
-        return self.starts[np.searchsorted(self.words, words)]
+        return self._before_each.take(words, mode="clip").astype(np.intp)
+
+    @cached_property
+    def _before_each(self) -> Integers:
+        """A table by word: several times faster than searching `words`, and too large to store for small segments."""
+        gaps = np.diff(self.words.astype(np.intp), prepend=-1)
+        return np.repeat(self.starts.astype(np.min_scalar_type(self.rows)), np.append(gaps, 1))
 
 
 @dataclass(frozen=True)
@@ -143,13 +154,10 @@ class Segment:
         return cls("tail", directory, partial(rows.take, axis=0), lambda start, stop: rows[start:stop])
 
     def lookup(self, words: Integers) -> tuple[Integers, Bytes]:
-        """Return how many rows each of the uint32 words has, and those rows, one word's after another's."""
-        directory = self.directory
-        places = np.minimum(np.searchsorted(directory.words, words), len(directory.words) - 1)
-        starts = directory.starts[places]
-        counts = (directory.starts[places + 1] - starts) * (directory.words[places] == words)
-        ends = np.cumsum(counts)
-        numbers = np.repeat(starts - ends + counts, counts)
+        """Return how many rows each word has, and those rows, one word's after another's."""
+        starts, stops = self.directory.before(words), self.directory.before(words + 1)
+        counts = stops - starts
+        numbers = np.repeat(stops - np.cumsum(counts), counts)
         numbers += np.arange(len(numbers))
         return counts, self.fetch(numbers)
 

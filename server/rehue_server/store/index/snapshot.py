@@ -8,7 +8,7 @@ import numpy as np
 from rehue_server.retrieval.postings import Candidate, Postings
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store.index.manifest import Edition
-from rehue_server.store.index.segment import ID_BYTES, LostSegmentError, Segment, references_of
+from rehue_server.store.index.segment import LostSegmentError, Segment, codes_of, references_of
 from rehue_shared.arrays import Integers
 
 
@@ -60,10 +60,10 @@ class Snapshot:
 
     def _postings(self, words: Integers) -> Postings:
         order = np.argsort(words)  # ascending words walk each directory and map in one direction
-        ascending = words[order].astype(np.uint32)
+        ascending = words[order].astype(np.intp)
         asked = [np.empty(0, order.dtype)]
         references = [np.empty(0, np.uint32)]
-        codes = [np.empty((0, self.vocabulary.code_bytes), np.uint8)]
+        codes = [np.empty((0, 1), f"V{self.vocabulary.code_bytes}")]
         for segment, dead in self._segments:
             counts, rows = segment.lookup(ascending)
             ids = references_of(rows).copy()
@@ -75,5 +75,5 @@ class Snapshot:
                 places, ids, rows = places[alive], ids[alive], rows.compress(alive, axis=0)
             asked.append(places)
             references.append(ids)
-            codes.append(rows[:, ID_BYTES:])
-        return Postings(np.concatenate(asked), np.concatenate(references), np.concatenate(codes))
+            codes.append(codes_of(rows))
+        return Postings(np.concatenate(asked), np.concatenate(references), np.concatenate(codes).view(np.uint8))
