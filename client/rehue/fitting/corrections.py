@@ -1,6 +1,5 @@
 """The light and global models as values in a recipe, and how they are painted."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal
 
@@ -18,7 +17,7 @@ from rehue_shared.arrays import Floats
 from rehue_shared.correction import Correction, Painter, Value
 
 MAX_OBJECTS = 16
-HIGHLIGHT = (0.78, 0.98)  # as a pixel's darkest channel rises through this range, it may no longer be darkened
+HIGHLIGHT = 0.75  # as a pixel's darkest channel rises from here to white, so does a floor under it from black
 TEXELS = 96  # along each side of the object, at which its fields are evaluated
 
 _Gain = Annotated[float, Field(ge=0.99 / MAX_GAIN, le=MAX_GAIN)]
@@ -46,10 +45,8 @@ class GlobalCorrection(Correction):
     response: Response
 
     def painter(self, width: int, height: int) -> Painter:
-        highlights = _highlights(self.balance)
-        return Painter(
-            lambda strip, _: _respond(self.response, strip, highlights), partial(apply_balance, gains=self.balance)
-        )
+        change = ColorChange(self.response, self.balance, width)
+        return Painter(lambda strip, _: change.apply(strip), partial(apply_balance, gains=self.balance))
 
 
 class ObjectLight(Value):
@@ -74,62 +71,82 @@ class LightCorrection(Correction):
     """Not painted: with `balance`, it is the global part."""
     objects: tuple[ObjectLight, ...] = Field(max_length=MAX_OBJECTS)
 
+    @property
+    def colorizes(self) -> bool:
+        return any(found.veil.channels == 3 for found in self.objects)
+
     def overall(self) -> GlobalCorrection:
         return GlobalCorrection(balance=self.balance, response=self.response)
 
     def painter(self, width: int, height: int) -> Painter:
         lattice = Lattice(width, height)
-        layers = _lay_out(self.objects, lattice)
-        highlights = _highlights(self.balance)
+        layers = [_Layer(found, ColorChange(found.response, self.balance, width), lattice) for found in self.objects]
 
         def paint(strip: Floats, top: int) -> Floats:
-            # Every layer reads the strip as it came, so that where objects meet nothing is corrected twice.
-            changes = [change for layer in layers if (change := layer.change(strip, top, lattice, highlights))]
-            for part, change in changes:
-                part += change
+            near, shares = lattice.between(top, len(strip))
+            # Every layer reads the strip as it came, so that where objects overlap nothing is corrected twice.
+            coats = [coat for layer in reversed(layers) if (coat := layer.coat(strip, near, shares))]
+            for part, colors, share in coats:
+                cv2.blendLinear(colors, part, share, 1 - share, dst=part)
             return strip
 
         return Painter(paint, partial(apply_balance, gains=self.balance))
 
 
-@dataclass(frozen=True)
+class ColorChange:
+    """A response made ready for balanced colors, in rows of up to `width` pixels."""
+
+    def __init__(self, response: Response, balance: _Balance, width: int) -> None:
+        self._respond = response.prepare(width)
+        start = apply_balance(np.full(3, HIGHLIGHT, np.float32), balance)
+        self._lowest_highlight = start.max()
+        self._whiteness = np.column_stack([np.diag(1 / (1 - start)), -start / (1 - start)])
+
+    def apply(self, colors: Floats, fields: tuple[Floats, Floats] | None = None) -> Floats:
+        """Return new colors, under a gain and a veil if given. What lies outside sRGB is carried over as it is."""
+        brightest = colors.max()
+        within = np.clip(colors, 0, 1) if brightest > 1.001 or colors.min() < 0 else colors
+        result = self._respond(within)
+        if fields:
+            result *= fields[0]
+            result -= fields[1]
+        if brightest > self._lowest_highlight:
+            # Darkened with its neighbors, blown glare would look like a smudge.
+            red, green, blue = cv2.split(cv2.transform(within, self._whiteness))
+            cv2.max(result, cv2.cvtColor(cv2.min(cv2.min(red, green), blue), cv2.COLOR_GRAY2RGB), dst=result)
+        cv2.threshold(result, 0, 0, cv2.THRESH_TOZERO, dst=result)  # below zero would pass for a color outside sRGB
+        if within is not colors:
+            result += colors - within
+        return result
+
+
 class _Layer:
-    """An object's fields at the lattice's points."""
+    """An object's fields at a lattice's points."""
 
-    response: Response
-    gain: Floats
-    veil: Floats
-    share: Floats
-
-    def change(self, strip: Floats, top: int, lattice: Lattice, highlights: Floats) -> tuple[Floats, Floats] | None:
-        """Return the part of a strip that the object touches, and what to add to it."""
-        touched = np.flatnonzero(self.share[lattice.rows_for(top, len(strip))].any(axis=0))
-        if not len(touched):
-            return None
-        columns = slice(max(touched[0] - 1, 0), touched[-1] + 2)
-        part = strip[:, columns.start * lattice.step : columns.stop * lattice.step]
-        gain, veil, share = (lattice.spread(f, top, len(strip), columns) for f in (self.gain, self.veil, self.share))
-        change = _respond(self.response, part, highlights, (gain, veil))
-        change -= part
-        change *= share
-        return part, change
-
-
-def _lay_out(objects: tuple[ObjectLight, ...], lattice: Lattice) -> list[_Layer]:
-    across, down = lattice.places()
-    free = np.ones((down.size, across.size), np.float32)
-    layers = []
-    for found in objects:
+    def __init__(self, found: ObjectLight, change: ColorChange, lattice: Lattice) -> None:
+        across, down = lattice.places()
         inverse = np.linalg.inv(_placement(found.corners)).astype(np.float32)
         x, y, depth = (a * across + (b * down + c) for a, b, c in inverse)
         depth = np.maximum(depth, 1e-6)  # past the horizon of the object's plane, places are far from it
         x, y = np.clip(x / depth, -1, 2), np.clip(y / depth, -1, 2)
-        share = cover(found.sides, x, y) * free
+        self._change, self._lattice = change, lattice
+        self._gain, self._veil = _look_up(found.gain, x, y), _look_up(found.veil, x, y)
+        self._cover = cover(found.sides, x, y)[..., None]
         if found.silhouette:
-            share *= np.clip(0.5 + _look_up(found.silhouette, x, y)[..., 0], 0, 1)
-        free -= share
-        layers.append(_Layer(found.response, _look_up(found.gain, x, y), _look_up(found.veil, x, y), share[..., None]))
-    return layers
+            self._cover *= np.clip(0.5 + _look_up(found.silhouette, x, y)[..., :1], 0, 1)
+
+    def coat(self, strip: Floats, near: slice, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
+        """Return the part of a strip that the object touches, its corrected colors, and how much they cover it."""
+        touched = np.flatnonzero(self._cover[near].any(axis=0))
+        if not len(touched):
+            return None
+        first, last = max(touched[0] - 1, 0), touched[-1] + 2
+        part = strip[:, first * self._lattice.step : last * self._lattice.step]
+
+        def spread(field: Floats, channels: int = 3) -> Floats:
+            return self._lattice.spread(field[near, first:last], shares, part.shape[1], channels=channels)
+
+        return part, self._change.apply(part, (spread(self._gain), spread(self._veil))), spread(self._cover, 1)
 
 
 def _look_up(grid: Grid, x: Floats, y: Floats) -> Floats:
@@ -137,38 +154,3 @@ def _look_up(grid: Grid, x: Floats, y: Floats) -> Floats:
     texels = grid.field(TEXELS, TEXELS)
     values = cv2.remap(texels, x * TEXELS - 0.5, y * TEXELS - 0.5, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return values.reshape(*x.shape, -1)
-
-
-def _highlights(balance: _Balance) -> Floats:
-    """HIGHLIGHT as (2, 3) balanced colors, which is what a painter is given."""
-    return apply_balance(np.array(HIGHLIGHT, np.float32)[:, None], balance)
-
-
-def _respond(
-    response: Response, colors: Floats, highlights: Floats, fields: tuple[Floats, Floats] | None = None
-) -> Floats:
-    """Return corrected colors. What lies outside sRGB is carried over as it is, and blown highlights stay bright."""
-    brightest = colors.max()
-    within = np.clip(colors, 0, 1) if brightest > 1 or colors.min() < 0 else colors
-    result = response.apply(within)
-    if fields:
-        result *= fields[0]
-        result -= fields[1]
-    if brightest > highlights[0].max():
-        _keep_highlights(within, result, highlights)
-    if within is not colors:
-        result += colors - within
-    return result
-
-
-def _keep_highlights(before: Floats, after: Floats, highlights: Floats) -> None:
-    """Lift `after` back toward `before` where that is nearly white. Darkened, blown glare would look like a smudge."""
-    low, high = highlights
-    left, top, width, height = cv2.boundingRect(cv2.inRange(before, low.astype(float), np.full(3, 2.0)))
-    if width:
-        window = np.s_[top : top + height, left : left + width]
-        ramps = cv2.transform(before[window], np.column_stack([np.diag(1 / (high - low)), -low / (high - low)]))
-        keep = np.clip(np.minimum(np.minimum(ramps[..., 0], ramps[..., 1]), ramps[..., 2]), 0, 1)
-        lift = np.maximum(before[window] - after[window], 0)
-        lift *= cv2.cvtColor(keep * keep, cv2.COLOR_GRAY2RGB)
-        after[window] += lift

@@ -24,22 +24,20 @@ class Lattice:
 
     def places(self) -> tuple[Floats, Floats]:
         """Return x as (1, columns) and y as (rows, 1), in fractions of the image."""
-        x, y = ((np.arange(-(-side // self.step), dtype=np.float32) + 0.5) * self.step / side for side in self.size)
+        sides = self.width, self.height
+        x, y = ((np.arange(-(-side // self.step), dtype=np.float32) + 0.5) * self.step / side for side in sides)
         return x[None], y[:, None]
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """The image's width and height."""
-        return self.width, self.height
+    def between(self, top: int, rows: int) -> tuple[slice, Floats]:
+        """The lattice's rows that a strip lies between, and the share of each in each row of the strip."""
+        last = (self.height - 1) // self.step
+        places = np.clip((np.arange(top, top + rows, dtype=np.float32) + 0.5) / self.step - 0.5, 0, last)
+        near = slice(int(places[0]), min(int(places[-1]) + 1, last) + 1)
+        return near, np.maximum(1 - np.abs(places[:, None] - np.arange(near.start, near.stop, dtype=np.float32)), 0)
 
-    def rows_for(self, top: int, rows: int) -> slice:
-        """The lattice's rows that a strip lies between."""
-        return slice(max(top - self.step // 2, 0) // self.step, (top + rows - 1 + self.step // 2) // self.step + 1)
-
-    def spread(self, field: Floats, top: int, rows: int, columns: slice = slice(0, None)) -> Floats:
-        """Interpolate a (lattice rows, lattice columns, 1 or 3) field over a strip, as (rows, pixels, 3)."""
-        needed = self.rows_for(top, rows)
-        part = field[needed, columns]
-        fine = cv2.resize(part, (part.shape[1] * self.step, part.shape[0] * self.step))
-        fine = fine[top - needed.start * self.step :][:rows, : self.width - columns.start * self.step]
-        return fine if fine.ndim == 3 else cv2.cvtColor(fine, cv2.COLOR_GRAY2RGB)
+    def spread(self, points: Floats, shares: Floats, width: int, *, channels: int = 3) -> Floats:
+        """Interpolate (near rows, columns, 1 or 3) points over the first `width` pixels of their blocks in a strip."""
+        wide = cv2.resize(points, (points.shape[1] * self.step, len(points)))[:, :width]
+        if points.shape[2] < channels:
+            wide = cv2.cvtColor(wide, cv2.COLOR_GRAY2RGB)
+        return (shares @ wide.reshape(len(points), -1)).reshape(len(shares), width, channels)

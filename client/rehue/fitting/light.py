@@ -12,7 +12,7 @@ from rehue.fitting.fields import Smoothness, fit_fields
 from rehue.fitting.geometry import SQUARE, centers, project
 from rehue.fitting.grid import Grid, nearest_controls
 from rehue.fitting.outline import Side, find_sides
-from rehue.fitting.response import Response, expand, fit_response, terms_of
+from rehue.fitting.response import Response, fit_response, terms_of
 from rehue.fitting.sighting import Sighting, to_cells
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.color import to_floats
@@ -33,11 +33,11 @@ _SURVEY = 32  # samples along each side of the photo
 _CASTS = np.array([[1, 0, -1], [0.58, -1.16, 0.58]], np.float32)
 
 
-def fit_light(preview: Preview, sightings: Sequence[Sighting], *, colorize: bool) -> LightCorrection:
-    """Fit each object on its own. `colorize` gives a gray photo's objects their references' colors."""
+def fit_light(preview: Preview, sightings: Sequence[Sighting], *, gray: bool, colorize: bool) -> LightCorrection:
+    """Fit each object on its own. `colorize` gives a `gray` photo's objects their references' colors."""
     overall, terms = _fit_overall(preview, sightings)
     objects = [
-        _fit_object(preview, sighting, own, colorize=colorize and preview.is_gray)
+        _fit_object(preview, sighting, own, gray=gray, colorize=colorize)
         for sighting, own in zip(sightings, terms, strict=True)
     ]
     uppermost_first = np.argsort([_covered(sighting, sightings) for sighting in sightings], kind="stable")
@@ -56,7 +56,7 @@ def _fit_overall(preview: Preview, sightings: Sequence[Sighting]) -> tuple[Globa
     wanted = np.vstack([sighting.wanted.reshape(-1, 3) for sighting in sightings])
     weight = np.concatenate([sighting.weight.ravel() for sighting in sightings])
     balance = estimate_balance(np.vstack([sighting.seen.reshape(-1, 3) for sighting in sightings]), wanted, weight)
-    terms = [np.dstack([to_cells(part) for part in expand(apply_balance(s.samples, balance))]) for s in sightings]
+    terms = [to_cells(terms_of(apply_balance(sighting.samples, balance))) for sighting in sightings]
 
     around = apply_balance(_surroundings(preview, sightings), balance)
     all_terms = np.vstack([*(own.reshape(-1, 10) for own in terms), terms_of(around)])
@@ -87,12 +87,12 @@ def _on(sighting: Sighting, places: Floats) -> Mask:
 
 def _covered(sighting: Sighting, sightings: Sequence[Sighting]) -> int:
     """How many of an object's cells show something else where another object lies."""
-    marked = project(sighting.placement, centers(*sighting.weight.shape[::-1])[sighting.marks.where])
+    marked = project(sighting.placement, centers(*sighting.weight.shape[::-1])[sighting.marked])
     return sum(int(_on(other, marked).sum()) for other in sightings if other is not sighting)
 
 
-def _fit_object(preview: Preview, sighting: Sighting, terms: Floats, *, colorize: bool) -> ObjectLight:
-    response, gain, veil = _fit_fields(terms, sighting.wanted, sighting.weight, tinted=not preview.is_gray)
+def _fit_object(preview: Preview, sighting: Sighting, terms: Floats, *, gray: bool, colorize: bool) -> ObjectLight:
+    response, gain, veil = _fit_fields(terms, sighting.wanted, sighting.weight, tinted=not gray)
     if colorize:
         gain, veil = add_color(gain, veil, sighting.swatch.pixels, sighting.swatch.opaque + np.float32(1e-5))
     opaque = sighting.swatch.opaque
@@ -121,6 +121,6 @@ def _fit_fields(terms: Floats, wanted: Floats, weight: Floats, *, tinted: bool) 
 
 
 def _silhouette(opaque: Mask) -> Grid:
-    """Control points that cross zero half a cell outside the solid cells, where the object's true border lies."""
+    """Control points that cross zero just outside the solid cells, where the object's true border lies."""
     solid = cv2.GaussianBlur(np.pad(opaque, 1, mode="edge").astype(np.float32), (0, 0), 0.8)
-    return Grid.of(nearest_controls(4 * (solid[1:-1, 1:-1, None] - 0.3), opaque.shape))
+    return Grid.of(nearest_controls(4 * (solid[1:-1, 1:-1, None] - 0.4), opaque.shape))

@@ -16,9 +16,10 @@ from rehue_shared.correction import Value
 
 INWARD, OUTWARD = 0.02, 0.08  # how far from the reference's border an edge is sought, as shares of the object
 NEARNESS = 0.03  # an edge this far away counts half
-CRISP = 0.012  # the fade across an edge: wider forgives a bent cover, and shows as a rim
+CRISP = 0.01  # the fade across an edge: wider forgives a bent cover, and shows as a rim
+INSET = 0.8  # the share of that fade that lies on the object; spilled on a pale mat, it would glow
 GRADUAL = 0.12  # the fade where the object runs on past its reference
-FAINT, CLEAR = 1.0, 3.0  # steps of 0..255 between which an edge goes from absent to certain
+FAINT, CLEAR = 0.8, 1.5  # an edge goes from absent to certain as it exceeds the band's texture by this share of it
 _SAMPLES = 200  # along the object's side
 _MARGIN = round(OUTWARD * _SAMPLES) + 1
 
@@ -26,7 +27,7 @@ _MARGIN = round(OUTWARD * _SAMPLES) + 1
 class Side(Value):
     """A fade, in shares of the object's width or height, measured outward from the reference's border."""
 
-    start: Annotated[float, Field(ge=-0.25, le=0.25)] = -CRISP / 2
+    start: Annotated[float, Field(ge=-0.25, le=0.25)] = -INSET * CRISP
     width: Annotated[float, Field(ge=0.001, le=0.25)] = CRISP
 
 
@@ -61,8 +62,8 @@ def _snap(band: Bytes, shown: Floats) -> Side:
     colors = cv2.blur(band[shown].astype(np.float32), (1, 3))
     steps = np.median(np.abs(colors[:, 2:] - colors[:, :-2]).max(axis=2), axis=0)
     offsets = (_MARGIN - 1.5 - np.arange(len(steps))) / _SAMPLES
-    scores = np.maximum(steps - steps.min(), 0) / (1 + (offsets / NEARNESS) ** 2)
-    best = scores.argmax()
+    scores = (steps + 1) / (np.sort(steps)[len(steps) // 3] + 1) - 1
+    best = (scores / (1 + (offsets / NEARNESS) ** 2)).argmax()
     sure = np.clip((scores[best] - FAINT) / (CLEAR - FAINT), 0, 1)
-    start, width = sure * (offsets[best] - CRISP / 2), GRADUAL + sure * (CRISP - GRADUAL)
+    start, width = sure * (offsets[best] - INSET * CRISP), GRADUAL + sure * (CRISP - GRADUAL)
     return Side(start=round(float(start), 4), width=round(float(width), 4))

@@ -37,6 +37,11 @@ class MismatchCorrection(Correction):
     kind: Literal["mismatch"] = "mismatch"
     space: Space
     pieces: tuple[Piece, ...] = Field(min_length=1, max_length=64)
+    colorize: bool = False
+
+    @property
+    def colorizes(self) -> bool:
+        return self.colorize
 
     def mismatch(self, x: Floats, y: Floats) -> Floats:
         """Return the (..., 3) mismatch at centered places, with the pieces merged by inverse distance: eq. 8."""
@@ -53,7 +58,8 @@ class MismatchCorrection(Correction):
         field = self.mismatch(*centered(*lattice.places(), width, height))
 
         def paint(strip: Floats, top: int) -> Floats:
-            mismatch = lattice.spread(field, top, len(strip))
+            near, shares = lattice.between(top, len(strip))
+            mismatch = lattice.spread(field[near], shares, width)
             if self.space is Space.LAB:
                 return from_lab(to_lab(strip) - mismatch)
             strip -= mismatch
@@ -65,7 +71,7 @@ class MismatchCorrection(Correction):
         """The constant shift that holds amid the keypoints."""
         x, y = np.mean([piece.centroid for piece in self.pieces], axis=0)
         planes = np.column_stack([np.zeros((3, 2)), self.mismatch(x, y)])
-        return MismatchCorrection(space=self.space, pieces=(_piece(np.zeros(2), planes.T),))
+        return self.model_copy(update={"pieces": (_piece(np.zeros(2), planes.T),)})
 
 
 def centered(x: Floats, y: Floats, width: int, height: int) -> tuple[Floats, Floats]:

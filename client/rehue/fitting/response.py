@@ -1,5 +1,7 @@
 """A change of color that a camera could have caused: a rising curve on each channel, then a matrix."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Self
 
 import cv2
@@ -35,18 +37,24 @@ class Response(Value):
         curves = (bends + _STRAIGHT).reshape(2, 3).T
         return cls(curves=curves.round(4).tolist(), matrix=matrix.T.clip(-MAX_ENTRY, MAX_ENTRY).round(4).tolist())
 
-    def apply(self, colors: Floats) -> Floats:
-        """Return new float32 (rows, columns, 3) colors."""
+    def prepare(self, width: int) -> Callable[[Floats], Floats]:
+        """Return a function from float32 (rows, at most `width`, 3) colors in 0..1 to new ones."""
         first, second = 3 * np.array(self.curves, np.float32).T
         # Coefficients as long as a row let NumPy run along it, instead of three values at a time.
-        cubic, square, linear = np.tile([1 + first - second, second - 2 * first, first], colors.shape[1])
-        flat = colors.reshape(len(colors), -1)
-        curved = flat * cubic
-        curved += square
-        curved *= flat
-        curved += linear
-        curved *= flat
-        return cv2.transform(curved.reshape(colors.shape), np.array(self.matrix, np.float32))
+        coefficients = np.tile([1 + first - second, second - 2 * first, first], width)
+        matrix = np.array(self.matrix, np.float32)
+
+        def apply(colors: Floats) -> Floats:
+            flat = colors.reshape(len(colors), -1)
+            cubic, square, linear = coefficients[:, : flat.shape[1]]
+            curved = flat * cubic
+            curved += square
+            curved *= flat
+            curved += linear
+            curved *= flat
+            return cv2.transform(curved.reshape(colors.shape), matrix)
+
+        return apply
 
     def apply_to_terms(self, terms: Floats) -> Floats:
         """Return the (..., 3) colors for (..., 10) terms."""
@@ -54,18 +62,13 @@ class Response(Value):
         return np.asarray(terms @ (_curving(bends) @ np.transpose(self.matrix)).astype(np.float32))
 
 
-def expand(colors: Floats) -> list[Floats]:
-    """The terms in which a response is linear, to be joined along the last axis: 3 + 3 + 3 + 1.
+def terms_of(colors: Floats) -> Floats:
+    """Expand (..., 3) colors into the (..., 10) terms in which a response is linear.
 
     A cell's mean terms give the mean of its pixels' responses, which the response to its mean color is not.
     """
     hump = 3 * colors * (1 - colors)
-    return [colors, hump * (1 - colors), hump * colors, np.ones_like(colors[..., :1])]
-
-
-def terms_of(colors: Floats) -> Floats:
-    """The (..., 10) terms of (..., 3) colors."""
-    return np.concatenate(expand(colors), axis=-1)
+    return np.concatenate([colors, hump * (1 - colors), hump * colors, np.ones_like(colors[..., :1])], axis=-1)
 
 
 def fit_response(terms: Floats, target: Floats, weight: Floats, *, caution: float) -> Response:
@@ -76,10 +79,10 @@ def fit_response(terms: Floats, target: Floats, weight: Floats, *, caution: floa
     """
     terms, target = terms.reshape(-1, 10).astype(float), target.reshape(-1, 3).astype(float)
     weight = weight.ravel() / weight.sum(dtype=float)
-    cube = np.stack(np.meshgrid(*[np.linspace(0, 1, 5)] * 3), axis=-1).reshape(-1, 3)
+    cube = _cube()
     (mean, spread), (wanted_mean, wanted_spread) = _moments(terms[:, :3], weight), _moments(target, weight)
-    terms = np.vstack([terms, terms_of(cube)])
-    target = np.vstack([target, (cube - mean) * wanted_spread / spread + wanted_mean])
+    terms = np.vstack([terms, cube])
+    target = np.vstack([target, (cube[:, :3] - mean) * wanted_spread / spread + wanted_mean])
     weighted = terms.T * np.append(weight, np.full(len(cube), caution / len(cube)))
     gram, pull = weighted @ terms, weighted @ target
 
@@ -91,6 +94,12 @@ def fit_response(terms: Floats, target: Floats, weight: Floats, *, caution: floa
     for _ in range(ROUNDS):
         bends = _better_bends(gram, pull, bends, best_matrix(bends))
     return Response.of(bends, best_matrix(bends))
+
+
+@cache
+def _cube() -> Floats:
+    """The terms of 125 colors that span sRGB evenly."""
+    return terms_of(np.indices((5, 5, 5)).reshape(3, -1).T / 4)
 
 
 def _moments(colors: Floats, weight: Floats) -> tuple[Floats, float]:

@@ -47,15 +47,21 @@ def fit_restoration(
     margin: float = 2.0,
 ) -> Restoration:
     """Fit `model` to one or more matches, the main object first. `margin` is in percent of the object's sides."""
+    gray = preview.is_gray
+    colorize &= gray
+    if colorize and model is Model.GLOBAL:
+        raise UsageError("The global model cannot colorize, since color depends on place. Use the light model.")
     correction: RestoreCorrection
     if model in (Model.LINEAR, Model.PIECEWISE):
-        gray = preview.is_gray and not colorize
-        pieces = [piece for match in matches for piece in _fit_pieces(preview, match, model, space, gray=gray)]
-        correction = MismatchCorrection(space=space, pieces=tuple(pieces))
+        intensity = gray and not colorize
+        pieces = [
+            piece for match in matches for piece in _fit_pieces(preview, match, model, space, intensity=intensity)
+        ]
+        correction = MismatchCorrection(space=space, pieces=tuple(pieces), colorize=colorize)
     else:
-        sightings = [sight(preview, match.swatch, match.homography) for match in matches if match.swatch]
+        sightings = [sight(preview, match.swatch, match.homography, gray=gray) for match in matches if match.swatch]
         if model is Model.LIGHT:
-            correction = fit_light(preview, sightings, colorize=colorize)
+            correction = fit_light(preview, sightings, gray=gray, colorize=colorize)
         else:
             correction = fit_global(preview, sightings)
     frame = _frame(matches[0], margin) if rectify else None
@@ -66,12 +72,12 @@ def _placement(match: Match) -> Floats:
     return np.asarray(match.homography @ box_matrix(match.box))
 
 
-def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, gray: bool) -> list[Piece]:
+def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, intensity: bool) -> list[Piece]:
     """Sample the mismatch at the keypoints (eq. 1), and fit the paper's model to it."""
     assert match.colors is not None, "a match for the paper's models has the reference's colors"
     size = match.patch * max(1, 1 / match.aspect), match.patch * max(1, match.aspect)
     seen, wanted = patch_means(preview.pixels, match.points, match.homography, size), to_floats(match.colors)
-    if gray:
+    if intensity:
         wanted = np.repeat(luma(wanted)[:, None], 3, axis=1)
     differences = to_lab(seen) - to_lab(wanted) if space is Space.LAB else seen - wanted
     height, width = preview.pixels.shape[:2]

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from rehue.fitting.geometry import head_on, in_view, reduce_for
-from rehue.fitting.marks import Marks, find_marks
+from rehue.fitting.marks import find_marks
 from rehue.fitting.response import fit_response, terms_of
-from rehue_shared.arrays import Bytes, Floats
+from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.color import luma, to_floats
 from rehue_shared.images import Preview
 from rehue_shared.swatch import Swatch
@@ -36,11 +36,12 @@ class Sighting:
     """(rows, columns, 3): the reference with the object's marks on it, so that a fit gains nothing by hiding them."""
     weight: Floats
     """(rows, columns), all above zero."""
-    marks: Marks
+    marked: Mask
+    """(rows, columns): the cells that show something other than the reference."""
 
 
-def sight(preview: Preview, swatch: Swatch, homography: Floats) -> Sighting:
-    """Sample the object that `homography`, from the reference to the photo, points at."""
+def sight(preview: Preview, swatch: Swatch, homography: Floats, *, gray: bool) -> Sighting:
+    """Sample the object that `homography`, from the reference to the photo, points at. `gray` describes the photo."""
     placement = homography @ swatch.to_reference
     rows, columns = swatch.opaque.shape
     photo = reduce_for(preview.pixels, placement, rows * columns * OVERSAMPLING**2)
@@ -49,17 +50,17 @@ def sight(preview: Preview, swatch: Swatch, homography: Floats) -> Sighting:
     shown = swatch.opaque & in_view(preview.opaque, placement, columns, rows)
     inner = cv2.erode(shown.astype(np.uint8), np.ones((3, 3), np.uint8), borderValue=0)
     weight = np.maximum(inner, np.float32(BORDER_WEIGHT) * shown) * (1 - to_cells(blown(samples))) ** 2 + 1e-5
-    reference = _gray(swatch.pixels) if preview.is_gray else swatch.pixels
-    if not preview.is_gray and np.percentile(np.abs(reference - _gray(reference)), 99) < COLORLESS:
+    reference = _gray(swatch.pixels) if gray else swatch.pixels
+    if not gray and np.percentile(np.abs(reference - _gray(reference)), 99) < COLORLESS:
         reference = _with_own_colors(reference, seen, weight)
     marks = find_marks(seen, reference, weight)
     wanted = np.clip(reference + marks.difference, 0, 1)
     weight[marks.where] *= MARK_WEIGHT
-    return Sighting(placement, swatch, to_floats(samples), seen, wanted, weight, marks)
+    return Sighting(placement, swatch, to_floats(samples), seen, wanted, weight, marks.where)
 
 
 def to_cells(samples: Floats) -> Floats:
-    """Average samples, with up to three channels, over the cells."""
+    """Average samples over the cells."""
     size = samples.shape[1] // OVERSAMPLING, samples.shape[0] // OVERSAMPLING
     return cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
 
