@@ -13,7 +13,7 @@ from rehue_shared.images.profiles.tables import full_scale, quantize
 from rehue_shared.images.raster import Raster
 from rehue_shared.images.writing import Layout
 
-STRIP_PIXELS = 2**15  # 400 KB of floats: larger strips leave the cache, and smaller ones spend their time in Python
+STRIP_PIXELS = 2**16  # 800 KB of floats: larger strips leave the cache, and smaller ones spend their time in Python
 
 
 class Brush:

@@ -6,12 +6,11 @@ import numpy as np
 import pyvips
 
 from rehue_shared.errors import ImageError
-from rehue_shared.images.containers import jpeg
-from rehue_shared.images.containers.heif import Primary, read_primary, to_full_range
+from rehue_shared.images.containers.heif import Primary, read_primary, replace_exif, to_full_range
 from rehue_shared.images.libvips import Pixels, from_array, to_array, with_blobs
 from rehue_shared.images.memory import pillow_pixels
-from rehue_shared.images.metadata.tags import Tags
-from rehue_shared.images.stored import Encoding, Fidelity, Stored
+from rehue_shared.images.metadata.exif import write_exif
+from rehue_shared.images.stored import Encoding, Stored
 
 QUALITY = 92  # as close to the pixels as a JPEG of quality 95
 _EFFORT = 0  # at this quality, more effort takes many times as long and saves nothing
@@ -58,17 +57,13 @@ def _decode_any(data: bytes, primary: Primary) -> Pixels:
 def write(pixels: Pixels, encoding: Encoding) -> bytes:
     """Encode uint8 pixels in 8 bits, and uint16 pixels in 10 or 12."""
     fidelity, tags = encoding.fidelity, encoding.tags
-    image, keep = from_array(pixels), pyvips.ForeignKeep.ICC | pyvips.ForeignKeep.XMP
-    if exif := tags.exif_with_resolution():
-        # libvips writes only the EXIF that one of its loaders has parsed, so a one-pixel JPEG brings it in.
-        band = jpeg.write_band(np.zeros((1, 1, 1), np.uint8), Fidelity())
-        carrier = pyvips.Image.jpegload_buffer(jpeg.join_bands([band], 1, Encoding(Fidelity(), tags=Tags(exif))))
-        image, keep = image.copy(xres=carrier.xres, yres=carrier.yres), keep | pyvips.ForeignKeep.EXIF
-        for name in carrier.get_fields():
-            if name.startswith(("exif-", "resolution-unit")):
-                image.set_type(carrier.get_typeof(name), name, carrier.get(name))
-
-    image = with_blobs(image, {"icc-profile-data": encoding.profile, "xmp-data": b"".join(tags.xmp)})
+    image = with_blobs(from_array(pixels), {"icc-profile-data": encoding.profile, "xmp-data": b"".join(tags.xmp)})
+    keep = pyvips.ForeignKeep.ICC | pyvips.ForeignKeep.XMP
+    block = write_exif(exif) if (exif := tags.exif_with_resolution()) else b""
+    if block:
+        # libvips would rewrite the EXIF and lose the fields that it does not know, so it only makes room for it.
+        image.set_type(pyvips.GValue.gstr_type, "exif-ifd0-ImageDescription", "." * len(block))
+        keep |= pyvips.ForeignKeep.EXIF
     encoded: bytes = image.heifsave_buffer(
         compression="av1",
         Q=fidelity.quality or QUALITY,
@@ -78,4 +73,4 @@ def write(pixels: Pixels, encoding: Encoding) -> bytes:
         effort=_EFFORT,
         keep=keep,
     )
-    return encoded
+    return replace_exif(encoded, block) if block else encoded

@@ -70,6 +70,14 @@ def read_primary(data: bytes) -> Primary:
     )
 
 
+def replace_exif(data: bytes, exif: bytes) -> bytes:
+    """Put an EXIF block in the place of a file's own, which must be at least as long."""
+    meta = dict(_boxes(dict(_boxes(memoryview(data)))[b"meta"][4:]))
+    kinds = _kinds(meta[b"iinf"])
+    old = next(block for item, block in _blocks(data, meta, kinds) if kinds[item] == b"Exif")
+    return data.replace(old, (bytes(4) + exif).ljust(len(old), b"\0"))  # four bytes count a prefix, and there is none
+
+
 def to_full_range(pixels: Pixels, bits: int) -> Pixels:
     """Stretch samples whose high `bits` of 16 are set, so that the greatest is 65535. Shifting back is exact."""
     return np.asarray(pixels | (pixels >> bits))

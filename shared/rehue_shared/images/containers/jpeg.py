@@ -21,11 +21,13 @@ BAND_ROWS = 64  # whole blocks, and at the greatest width still under the 65,535
 _APP0, _APP1, _APP2, _APP11, _APP13, _ADOBE, _COMMENT = 0xE0, 0xE1, 0xE2, 0xEB, 0xED, 0xEE, 0xFE
 _BASELINE, _QUANTIZERS, _RESTART_INTERVAL, _SCAN, _RESTART, _END = 0xC0, 0xDB, 0xDD, 0xDA, 0xD0, 0xD9
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_SEQUENTIAL, _PROGRESSIVE = {0xC0, 0xC1, 0xC9}, {0xC2, 0xCA}
+_HUFFMAN_SEQUENTIAL = {0xC0, 0xC1}
+_SEQUENTIAL, _PROGRESSIVE = {*_HUFFMAN_SEQUENTIAL, 0xC9}, {0xC2, 0xCA}
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xd9-\xfe])")
 _MAX_SEGMENTS = 10_000  # real files have dozens, and every scan costs a pass over the picture
 _MAX_SCANS = 100
 _MAX_BODY = 65_533
+_READ_AHEAD = 16  # more bytes than libjpeg reads past the last ones that it needs
 
 _JFIF, _EXIF, _PROFILE, _PHOTOSHOP = b"JFIF\0", b"Exif\0", b"ICC_PROFILE\0", b"Photoshop 3.0\0"
 _XMP, _MORE_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
@@ -43,9 +45,13 @@ def read(data: bytes) -> Stored:
     if bits != 8 or kind not in _SEQUENTIAL | _PROGRESSIVE:
         raise ImageError("This is a 12-bit, lossless or hierarchical JPEG, which rehue cannot read. Export it as TIFF.")
 
+    # libvips overlooks a warning in the last rows of a single scan, but it does notice running out of bytes.
+    pixel_data = memoryview(data)[scans[0] : end - 2]
+    ending = bytes(_READ_AHEAD) if len(scans) == 1 and kind in _HUFFMAN_SEQUENTIAL else bytes([0xFF, _END])
+
     def decode(shrink: int = 1) -> pyvips.Image:
         # libjpeg fills in what is missing and only warns, so any warning must stop it.
-        stream = _tidy_header(segments, sequential=kind in _SEQUENTIAL) + memoryview(data)[scans:end]
+        stream = b"".join([_tidy_header(segments, sequential=kind in _SEQUENTIAL), pixel_data, ending])
         return pyvips.Image.jpegload_buffer(stream, shrink=shrink, access="sequential", fail_on="warning")
 
     tags, extras = _tags(segments)
@@ -64,8 +70,8 @@ def read(data: bytes) -> Stored:
     )
 
 
-def _split(data: bytes) -> tuple[_Segments, int, int]:
-    """Return the segments up to the first scan's header, where its data starts, and where the picture ends."""
+def _split(data: bytes) -> tuple[_Segments, list[int], int]:
+    """Return the segments up to the first scan's header, where each scan's data starts, and where the picture ends."""
     segments: list[tuple[int, bytes]] = []
     scans: list[int] = []
     place = 2
@@ -74,7 +80,7 @@ def _split(data: bytes) -> tuple[_Segments, int, int]:
             break
         marker, start = found[1][0], found.end()
         if marker == _END and scans:
-            return segments, scans[0], start
+            return segments, scans, start
         place = start + int.from_bytes(data[start : start + 2])
         if not scans:
             segments.append((marker, data[start + 2 : place]))
@@ -102,14 +108,14 @@ def _tags(segments: _Segments) -> tuple[Tags, list[str]]:
     if more := sorted(_bodies(segments, _APP1, _MORE_XMP)):  # each starts with a digest, a length and its offset
         xmp.append(b"".join(part[40:] for part in more))
     iptc, extras = unwrap_iptc(b"".join(_bodies(segments, _APP13, _PHOTOSHOP)))
-    extras += ["unreadable EXIF"] * (len(blocks) > bool(exif))
+    extras += ["unreadable EXIF"] * (len(blocks) > 1)
     texts = tuple(("Comment", body) for body in _bodies(segments, _COMMENT))
 
     resolution = resolution_of(exif)
     for body in _bodies(segments, _APP0, _JFIF):
         per_inch = {b"\1": 1, b"\2": 2.54}.get(body[2:3], 0)
         density = int.from_bytes(body[3:5]) * per_inch, int.from_bytes(body[5:7]) * per_inch
-        resolution = resolution or (density if all(density) else None)
+        resolution = density if all(density) else resolution
     return Tags(exif, tuple(xmp), iptc, resolution, texts), extras
 
 
@@ -146,7 +152,7 @@ def join_bands(bands: Sequence[bytes], height: int, encoding: Encoding) -> bytes
     All bands share the standard tables, and a restart marker resets the decoder just as a new file does. So the
     picture is exactly that of one pass, though the bands were encoded on several threads.
     """
-    segments, start, _ = _split(bands[0])
+    segments, (start,), _ = _split(bands[0])
     parts: list[bytes | memoryview] = [b"\xff\xd8", *_metadata(encoding)]
     for marker, body in segments:
         if marker == _BASELINE:

@@ -21,6 +21,7 @@ _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _EXTRAS = {b"gdAT": "gain map", b"caBX": "content credentials"}
 _XMP = "XML:com.adobe.xmp"
 _RAW = "Raw profile type "  # ImageMagick's way to store any block, in hexadecimal
+_UNREADABLE = b"?"  # stands for a damaged block: no reader accepts it, so its loss is reported
 _INCHES_A_METER = 1 / 0.0254
 _MAX_INFLATED = 15 * 2**20  # of all texts together, and of a profile; a JPEG can hold one of this size
 _COMPRESSION = {"compression": 2, "filter": "up"}  # on photos, 4 times as fast as the usual level 6 and 10% larger
@@ -58,11 +59,11 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
 
 
 def _inflate(packed: bytes | memoryview, limit: int) -> bytes:
-    """Decompress a block of metadata. A damaged one comes out as a byte that no reader accepts."""
+    """Decompress a block of metadata."""
     try:
         block = zlib.decompressobj().decompress(packed, limit + 1)
     except zlib.error:
-        return b"?"
+        return _UNREADABLE
     if len(block) > limit:
         raise TooLargeError(f"The file holds over {_MAX_INFLATED // 2**20} MiB of metadata. Export it without.")
     return block
@@ -101,9 +102,9 @@ def _tags(found: dict[bytes, memoryview], texts: list[tuple[str, bytes]]) -> tup
 
 def _from_hex(text: bytes) -> bytes:
     try:
-        return bytes.fromhex(text.split(maxsplit=2)[-1].decode())  # after the block's name and its length
+        return bytes.fromhex(text.replace(b"\0", b"").split(maxsplit=2)[-1].decode())  # after a name and a length
     except (ValueError, IndexError):
-        return b""
+        return _UNREADABLE
 
 
 def _profile(found: dict[bytes, memoryview]) -> bytes | None:

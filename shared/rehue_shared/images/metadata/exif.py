@@ -14,6 +14,7 @@ from rehue_shared.images.metadata.directories import (
 )
 
 MAX_EXIF_BYTES = 65_527  # what one JPEG segment holds, and so what EXIF readers expect in any format
+UNREADABLE = Directory()
 Resolution = tuple[float, float]
 """Pixels per inch, across and down."""
 
@@ -25,12 +26,14 @@ _INCH, _CENTIMETER = 2, 3
 
 
 def read_exif(block: bytes | None) -> Directory | None:
-    """Parse an EXIF block, with or without the prefix that its container gives it. None if it is damaged."""
-    header = re.search(rb"II\*\0|MM\0\*", (block or b"")[:32])
-    try:
-        return read_directory(block[header.start() :]) if block and header else None
-    except struct.error:
+    """Parse an EXIF block, with or without the prefix that its container gives it. A damaged one gives UNREADABLE."""
+    if not block:
         return None
+    header = re.search(rb"II\*\0|MM\0\*", block[:32])
+    try:
+        return read_directory(block[header.start() :]) if header else UNREADABLE
+    except struct.error:
+        return UNREADABLE
 
 
 def orientation_of(exif: Directory | None) -> int:
@@ -64,9 +67,11 @@ def says_adobe_rgb(exif: Directory | None) -> bool:
 
 
 def carry_exif(
-    original: Directory, size: tuple[int, int], *, location: bool, has_profile: bool
-) -> tuple[Directory, list[str]]:
+    original: Directory | None, size: tuple[int, int], *, location: bool, has_profile: bool
+) -> tuple[Directory | None, list[str]]:
     """Return the EXIF of an upright output of `size`, and the names of what was left out."""
+    if original is None or original is UNREADABLE:
+        return None, ["unreadable EXIF"] * (original is UNREADABLE)
     exif, dropped = original.copy(), ["thumbnail"] * bool(original.following)
     details = exif.children.get(Tag.EXIF, Directory(exif.order))
     dropped += ["metadata inside the EXIF"] * any(tag in exif.fields for tag in _FOREIGN_BLOCKS)

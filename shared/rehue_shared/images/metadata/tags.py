@@ -29,7 +29,7 @@ class Tags:
 
     def exif_with_resolution(self) -> Directory | None:
         """Return the EXIF for a format that has no other place for the resolution."""
-        if not self.resolution or self.resolution == resolution_of(self.exif):
+        if not self.resolution or resolution_of(self.exif):
             return self.exif
         exif = self.exif.copy() if self.exif else Directory()
         put_resolution(exif, self.resolution)
@@ -52,8 +52,8 @@ def carry_tags(
     if choice == Metadata.NONE:
         return Tags(), ["metadata"] * bool(tags.exif or tags.xmp or tags.iptc or tags.texts)
     location = choice == Metadata.ALL
-    exif, dropped = carry_exif(tags.exif, size, location=location, has_profile=has_profile) if tags.exif else (None, [])
-    xmp, dropped_xmp = carry_xmp(tags.xmp, size, edit, location=location, reframed=reframed)
+    exif, dropped = carry_exif(tags.exif, size, location=location, has_profile=has_profile)
+    xmp, dropped_xmp = carry_xmp(tags.xmp, size, edit, location=location, has_profile=has_profile, reframed=reframed)
     iptc, dropped_iptc = carry_iptc(tags.iptc, location=location)
 
     texts = [(key, text) for key, text in tags.texts if location or not _PLACE.search(key)]

@@ -25,8 +25,9 @@ _STALE = {
     r"google\.com/photos/1\.0/camera/ (MotionPhoto|MicroVideo)": "motion video",
     r"xap/1\.0/ Thumbnails$": "thumbnail",
     r"google\.com/photos/1\.0/container/|apple\.com/pixeldatainfo/": "",
-    rf"^{NAMESPACE} |^{_NOTE} HasExtendedXMP$|photoshop/1\.0/ (ICCProfile|ColorMode|LegacyIPTCDigest)$": "",
+    rf"^{NAMESPACE} |^{_NOTE} HasExtendedXMP$": "",
 }
+_COLORS = {r"photoshop/1\.0/ (ICCProfile|ColorMode)$": ""}
 _LOCATION = {
     r"(?i) \w*(gps|latitude|longt?itude|altitude|location|geotag|geohash)\w*$": "location",
     r"(?i) (city|state|provincestate|country|countrycode|countryname|worldregion)$": "location",
@@ -38,11 +39,19 @@ _Property = minidom.Element | minidom.Attr
 
 
 def carry_xmp(
-    packets: Sequence[bytes], size: tuple[int, int], edit: Mapping[str, str], *, location: bool, reframed: bool
+    packets: Sequence[bytes],
+    size: tuple[int, int],
+    edit: Mapping[str, str],
+    *,
+    location: bool,
+    has_profile: bool,
+    reframed: bool,
 ) -> tuple[bytes, list[str]]:
     """Return the packet of an upright output of `size`, or none if it would be empty, and what was left out."""
     document, dropped = _merged(packets)
-    unwanted = _STALE | ({} if location else _LOCATION) | (_REGIONS if reframed else {})
+    unwanted = (
+        _STALE | ({} if location else _LOCATION) | ({} if has_profile else _COLORS) | (_REGIONS if reframed else {})
+    )
     current = {"Orientation": 1, "ImageWidth": size[0], "ImageLength": size[1]}
     current |= {"PixelXDimension": size[0], "PixelYDimension": size[1]}
     for owner, item in list(_properties(_root(document))):

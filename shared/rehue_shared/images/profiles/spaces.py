@@ -19,9 +19,7 @@ from rehue_shared.images.profiles.icc import color_model, read_curve, read_numbe
 from rehue_shared.images.profiles.standards import SRGB_POINTS, colorants
 from rehue_shared.images.profiles.tables import FINE, Step, float_lookup, full_scale, ramp, sample_lookup
 
-# The span of the tables, chosen so that 0 and 1 fall on entries. Both hold all of ProPhoto RGB.
-_LINEAR_SPAN = (-1.5, 3.5)
-_ENCODED_SPAN = (-3.0, 2.0)
+_SPAN = (-2.0, 3.0)  # of the tables: holds all of ProPhoto RGB, and puts 0 and 1 on entries
 _SAME_MATRIX = 2e-3  # makers' sRGB profiles differ by their rounding, up to about this much
 _SAME_CURVE = 1e-3
 _CACHED_BYTES = 2**16  # larger profiles are rare, and not worth holding on to
@@ -29,6 +27,11 @@ _CACHED_BYTES = 2**16  # larger profiles are rare, and not worth holding on to
 
 def _unchanged(colors: Floats) -> Floats:
     return colors
+
+
+def _mirrored(curve: Step, values: Floats) -> Floats:
+    """Extend a curve below 0 by symmetry. Its steep straight foot would send a vivid green's red to -3."""
+    return np.asarray(np.sign(values) * curve(np.abs(values)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +69,11 @@ class MatrixSpace(Space):
     def reader(self, dtype: np.dtype[Any], curves: Step | None = None, *, precise: bool = False) -> Step:
         linearize = sample_lookup(self.light[:, :: (FINE - 1) // full_scale(dtype)])
         table = _srgb_tables()[0]
-        encode = float_lookup(curves(table.copy()) if curves else table, *_LINEAR_SPAN, precise=precise)
+        encode = float_lookup(curves(table.copy()) if curves else table, *_SPAN, precise=precise)
         return lambda samples: encode(cv2.transform(linearize(samples), self.matrix))
 
     def writer(self, *, precise: bool = False) -> Step:
-        linearize = float_lookup(_srgb_tables()[1], *_ENCODED_SPAN, precise=precise)
+        linearize = float_lookup(_srgb_tables()[1], *_SPAN, precise=precise)
         inverse, steps = np.linalg.inv(self.matrix), np.linspace(0, 1, FINE)
         table = np.dstack([np.interp(steps, light, steps) for light in self.light[0].T])
         table[:, 0] = 0  # a curve that starts flat leaves black open
@@ -88,13 +91,13 @@ class TableSpace(Space):
         def read(samples: Floats) -> Floats:
             image = with_profile(from_array(samples), self.profile)
             light = image.icc_import(embedded=True, pcs="xyz", black_point_compensation=True).XYZ2scRGB()
-            return (curves or _unchanged)(to_srgb(to_array(light)))
+            return (curves or _unchanged)(_mirrored(to_srgb, to_array(light)))
 
         return read
 
     def writer(self, *, precise: bool = False) -> Step:
         def write(colors: Floats) -> Floats:
-            light = with_profile(from_array(to_linear(colors), "scrgb").scRGB2XYZ(), self.profile)
+            light = with_profile(from_array(_mirrored(to_linear, colors), "scrgb").scRGB2XYZ(), self.profile)
             samples = to_array(light.icc_export(pcs="xyz", depth=16, black_point_compensation=True))
             return samples / np.float32(65535)
 
@@ -104,8 +107,9 @@ class TableSpace(Space):
 @lru_cache(maxsize=1)
 def _srgb_tables() -> tuple[Floats, Floats]:
     """Return the tables from linear light to sRGB, and back."""
-    encoded, linear = to_srgb(np.linspace(*_LINEAR_SPAN, FINE)), to_linear(np.linspace(*_ENCODED_SPAN, FINE))
-    return np.dstack([encoded.astype(np.float32)] * 3), np.dstack([linear.astype(np.float32)] * 3)
+    steps = np.linspace(*_SPAN, FINE)
+    encoded, linear = (_mirrored(curve, steps).astype(np.float32) for curve in (to_srgb, to_linear))
+    return np.dstack([encoded] * 3), np.dstack([linear] * 3)
 
 
 def space_of(profile: bytes) -> Space | None:

@@ -19,7 +19,7 @@ _DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
 
 def full_scale(dtype: np.dtype[Any]) -> int:
     """Return the sample that stands for white, or for opaque."""
-    return int(np.iinfo(dtype).max) if dtype in _DEPTHS else 1
+    return 256**dtype.itemsize - 1 if dtype in _DEPTHS else 1
 
 
 def ramp(count: int, low: float = 0, high: float = 1) -> Floats:

@@ -1,0 +1,36 @@
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from rehue.rendering import cube, render_pixels
+from rehue.rendering.lut import LUT_SIZE
+from rehue_shared.adjustment.auto import Adjustment
+from rehue_shared.color import delta_e, to_floats
+from support.image_files import Tint, file_of, seen
+from support.pictures import picture
+
+
+def test_red_changes_fastest_and_values_stay_in_range():
+    rows = np.loadtxt(cube(Tint(), strength=0.5).splitlines()[2:])
+    assert rows.shape == (LUT_SIZE**3, 3)
+    assert rows[1] == pytest.approx([1.1 / (LUT_SIZE - 1), 0, 0], abs=1e-6)
+    assert rows[-1] == pytest.approx([1, 1, 0.9])
+
+
+def test_a_title_cannot_break_the_file():
+    assert cube(Tint(), title='é"\nLUT_3D_SIZE 2').splitlines()[:2] == [
+        'TITLE "___LUT_3D_SIZE 2"',
+        f"LUT_3D_SIZE {LUT_SIZE}",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_ffmpeg_renders_the_same_picture(tmp_path):
+    pixels, adjustment = picture("coffee"), Adjustment(exposure=0.8, black_point=0.03, shadows=0.2, saturation=0.2)
+    (tmp_path / "a.cube").write_text(cube(adjustment))
+    (tmp_path / "a.png").write_bytes(file_of(pixels, "PNG"))
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "a.png", "-vf", "lut3d=a.cube", "b.png"], cwd=tmp_path, check=True)
+    theirs, ours = seen((tmp_path / "b.png").read_bytes()), render_pixels(pixels, adjustment)
+    assert delta_e(to_floats(theirs), to_floats(ours)).mean() < 0.5

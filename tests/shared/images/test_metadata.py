@@ -1,0 +1,176 @@
+"""What an output carries of its photo's metadata, read back with Pillow."""
+
+import io
+import struct
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, IptcImagePlugin, PngImagePlugin
+
+from rehue.rendering import Frame, render_file
+from rehue_shared.choices import Metadata
+from rehue_shared.images import has_location, is_rehue_output, open_image
+from rehue_shared.images.metadata.directories import UNDEFINED, Directory, Field, Tag
+from rehue_shared.images.metadata.exif import MAX_EXIF_BYTES, carry_exif, read_exif, write_exif
+from rehue_shared.images.profiles.standards import adobe_rgb
+from support.image_files import WRITTEN, file_of, opened, pillow_file, small, with_segment
+
+PHOTO = small()
+NOTE = b"Maker\0knows Secretville"
+XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/" xmlns:dc="http://purl.org/dc/elements/1.1/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about=""
+ xmlns:e="http://ns.adobe.com/exif/1.0/" xmlns:tiff="http://ns.adobe.com/tiff/1.0/"
+ xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/" xmlns:ext="http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
+ xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" xmlns:GCamera="http://ns.google.com/photos/1.0/camera/"
+ xmlns:dji="http://www.dji.com/drone-dji/1.0/" xmlns:rs="http://www.metadataworkinggroup.com/schemas/regions/"
+ e:GPSLatitude="Secret48" dji:GpsLongtitude="Secret2" tiff:Orientation="6" hdrgm:Version="1.0" GCamera:MotionPhoto="1">
+<dc:rights>Mine &amp; yours</dc:rights><photoshop:City>Secretville</photoshop:City><rs:Regions>Faces</rs:Regions>
+<ext:LocationShown><rdf:Bag><rdf:li ext:Sublocation="Secret street"/></rdf:Bag></ext:LocationShown>
+</rdf:Description></rdf:RDF></x:xmpmeta>"""
+
+
+def tagged_jpeg():
+    exif = Image.Exif()
+    exif.update({271: "Acme", 274: 6, 316: "Phone"})
+    exif[34665] = {36867: "2020:01:02 03:04:05", 37500: NOTE, 40962: 90, 40963: 120}
+    exif[34853] = {1: "N", 2: (48.0, 51.0, 30.0), 18: "Secret datum"}
+    iptc = b"".join(
+        struct.pack(">BBBH", 28, 2, key, len(text)) + text for key, text in [(5, b"Title"), (90, b"Secretville")]
+    )
+    data = file_of(
+        np.rot90(PHOTO), "JPEG", exif=exif, xmp=XMP, dpi=(300, 300), comment="Hello", icc_profile=adobe_rgb()
+    )
+    return with_segment(data, 0xED, b"Photoshop 3.0\x008BIM\4\4\0\0" + len(iptc).to_bytes(4) + iptc)
+
+
+def xmp_values(image):
+    root = ElementTree.fromstring(image.info["xmp"])
+    pairs = [pair for element in root.iter() for pair in [(element.tag, element.text), *element.attrib.items()]]
+    return {name.rpartition("}")[2]: value for name, value in pairs}
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+def test_everything_is_kept_and_says_upright(format):
+    result = render_file(open_image(tagged_jpeg()), None, format=format)
+    image = opened(result.data) if format == "heic" else Image.open(io.BytesIO(result.data))
+    exif, xmp = image.getexif(), xmp_values(image)
+    assert (image.size, exif.get(274, 1), xmp.get("Orientation", "1")) == ((120, 90), 1, "1")
+    assert (exif[271], exif[316], exif.get_ifd(34853)[2]) == ("Acme", "Phone", (48, 51, 30))
+    assert exif.get_ifd(34665) == {36867: "2020:01:02 03:04:05", 37500: NOTE, 40962: 120, 40963: 90}
+    assert (xmp["rights"], xmp["City"], xmp["Regions"]) == ("Mine & yours", "Secretville", "Faces")
+    assert float(exif.get(282) or image.info["dpi"][0]) == pytest.approx(300, abs=0.01)
+    assert (b"Title" in open_image(result.data).stored.tags.iptc) == ("IPTC" not in result.dropped)
+    assert ("IPTC" in result.dropped) == (format in ("webp", "avif"))
+
+
+@pytest.mark.parametrize("first", WRITTEN)
+def test_no_location_leaves_no_trace_of_it(first):
+    source = open_image(render_file(open_image(tagged_jpeg()), None, format=first).data)
+    result = render_file(source, None, format="jpg", metadata=Metadata.NO_LOCATION)
+    image = opened(result.data)
+    assert b"Secret" not in result.data
+    assert not image.getexif().get_ifd(34853)
+    assert (image.getexif()[271], xmp_values(image)["rights"]) == ("Acme", "Mine & yours")
+    assert {"location", "maker notes"} <= set(result.dropped)
+    assert has_location(source)
+    assert not has_location(open_image(result.data))
+
+
+def test_iptc_and_comments_outlast_the_location():
+    image = opened(render_file(open_image(tagged_jpeg()), None, metadata=Metadata.NO_LOCATION).data)
+    assert (IptcImagePlugin.getiptcinfo(image), image.info["comment"]) == ({(2, 5): b"Title"}, b"Hello")
+
+
+def test_a_location_in_png_texts_goes_too():
+    texts, exif = PngImagePlugin.PngInfo(), Image.Exif()
+    exif.update({271: "Acme", 34853: {18: "Secret"}})
+    texts.add_text("Raw profile type exif", f"\nexif\n 99\n{exif.tobytes().hex()}\n", zip=True)
+    texts.add_text("exif:GPSLatitude", "Secret")
+    texts.add_itxt("Title", "Été 東京", zip=True)
+    result = render_file(open_image(file_of(PHOTO, "PNG", pnginfo=texts)), None, metadata=Metadata.NO_LOCATION)
+    assert (opened(result.data).text, dict(opened(result.data).getexif())) == ({"Title": "Été 東京"}, {271: "Acme"})
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+def test_none_keeps_only_the_profile(format):
+    result = render_file(open_image(tagged_jpeg()), None, format=format, metadata=Metadata.NONE, edit={"Edit": "x"})
+    assert not any(word in result.data for word in (b"Acme", b"Secret", b"Title", b"Hello", b"rdf:", b"Exif"))
+    assert opened(result.data).info["icc_profile"] == adobe_rgb()
+
+
+def test_what_was_appended_is_dropped_with_its_pointers():
+    source = open_image(tagged_jpeg() + file_of(PHOTO, "JPEG", xmp=XMP) + b"\0\0\0\x18ftypmp42 a video")
+    result = render_file(source, None)
+    assert result.dropped == ["gain map", "motion video"]
+    assert not any(word in result.data for word in (b"hdr-gain-map", b"MotionPhoto", b"ftyp"))
+    assert result.data.count(b"\xff\xd8") == 1
+
+
+def test_an_mpo_gives_its_first_picture():
+    data = pillow_file(Image.fromarray(PHOTO), "MPO", save_all=True, append_images=[Image.fromarray(255 - PHOTO)])
+    result = render_file(open_image(data), None)
+    assert (opened(result.data).format, result.dropped) == ("JPEG", ["further pictures (MPO)"])
+    assert has_location(open_image(data))  # the other picture could hold one
+
+
+def test_face_regions_go_when_the_picture_is_reframed():
+    frame = Frame(corners=((0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9)), aspect=1)
+    result = render_file(open_image(tagged_jpeg()), None, frame=frame)
+    assert "face regions" in result.dropped
+    assert b"Faces" not in result.data
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+def test_the_edit_note_stays_text_and_replaces_an_earlier_one(format, tmp_path):
+    earlier = render_file(open_image(tagged_jpeg()), None, edit={"Style": "old"})
+    result = render_file(open_image(earlier.data), None, format=format, edit={"Reference": '</a>&"é\0'})
+    values = xmp_values(opened(result.data))
+    assert (values["Reference"], "Style" in values) == ('</a>&"é\ufffd', False)
+    (tmp_path / "result").write_bytes(result.data)
+    (tmp_path / "photo").write_bytes(tagged_jpeg())
+    assert [is_rehue_output(tmp_path / name) for name in ("result", "photo", "missing")] == [True, False, False]
+
+
+def test_xmp_too_long_for_one_jpeg_segment_is_extended():
+    long = XMP.replace(b"Faces", b"x" * 150_000)
+    jpeg = render_file(open_image(file_of(PHOTO, "WEBP", xmp=long)), None, format="jpg", edit={"Edit": "enhance"}).data
+    assert {"rights", "Edit", "HasExtendedXMP"} <= xmp_values(opened(jpeg)).keys()
+    back = xmp_values(opened(render_file(open_image(jpeg), None, format="webp").data))
+    assert (back["Regions"], "HasExtendedXMP" in back) == ("x" * 150_000, False)
+
+
+@pytest.mark.parametrize(
+    "xmp",
+    [XMP[:-30], b'<!DOCTYPE x [<!ENTITY a "b">]>' + XMP, XMP.replace(b"Faces", b"<a>" * 3000 + b"</a>" * 3000)],
+    ids=["cut", "entities", "deep"],
+)
+def test_metadata_that_cannot_be_filtered_is_dropped(xmp):
+    result = render_file(open_image(file_of(PHOTO, "JPEG", xmp=xmp, exif=b"Exif\0\0II*\0\xff\xff\0\0Secret")), None)
+    assert result.dropped == ["unreadable EXIF", "unreadable XMP"]
+    assert b"Secret" not in result.data
+
+
+def test_maker_notes_stay_in_place_without_their_preview():
+    note = b"Maker\xff\xd8\xff\xdbpicture\xff\xd9end"
+    details = Directory(fields={Tag.MAKER_NOTE: Field(UNDEFINED, note, 900)})
+    exif, dropped = carry_exif(Directory(children={Tag.EXIF: details}), (1, 1), location=True, has_profile=True)
+    assert (write_exif(exif)[900 : 900 + len(note)], dropped) == (b"Maker" + bytes(13) + b"end", ["thumbnail"])
+
+
+def test_exif_too_long_for_a_block_loses_its_largest_field():
+    fields = {270: Field(UNDEFINED, bytes(MAX_EXIF_BYTES)), 271: Field(UNDEFINED, b"Acme")}
+    exif, dropped = carry_exif(Directory(fields=fields), (1, 1), location=True, has_profile=True)
+    assert (list(exif.fields), dropped) == ([271], ["oversized EXIF fields"])
+
+
+@given(st.dictionaries(st.integers(1, 30_000), st.lists(st.integers(0, 2**32 - 1), min_size=1, max_size=5), max_size=9))
+def test_fields_survive_writing_in_either_byte_order(values):
+    directory = Directory(">")
+    for tag, numbers in values.items():
+        directory.put(tag, 4, *numbers)
+    for order in "<>":
+        again = read_exif(write_exif(directory.copy(order)))
+        assert {tag: list(again.numbers(tag)) for tag in again.fields} == values
