@@ -14,6 +14,7 @@ import rehue
 from rehue.ui.app import create_app
 from rehue_server.store import open_store
 from rehue_server.tokens import Tokens
+from rehue_shared.limits import MAX_REFERENCE_BYTES
 from support.bodies import stocked_folder
 from support.location import has_location, located
 from support.pictures import FILES, dull, picture, saved, shot
@@ -87,15 +88,7 @@ def test_enhancing(page, client):
     expect(page.locator("#parameters")).not_to_have_text(best)
 
     calls = []
-    page.on(
-        "request",
-        lambda request: (
-            "/api/" in request.url
-            and request.method == "POST"
-            and "side=" not in request.url
-            and calls.append(request.url)
-        ),
-    )
+    page.on("request", lambda request: request.method == "POST" and calls.append(request.url))
     page.get_by_role("slider", name="Divider").press("Home")
     page.get_by_label("Strength").fill("40")
     page.locator(".tag, .divider").evaluate_all("parts => parts.forEach(part => part.remove())")
@@ -146,7 +139,7 @@ def test_the_library(page, client):
     choose(page, "Add images", file(f"{MARKUP}.jpg", cat), file("coffee.jpg", coffee), file("blank.jpg", blank))
     expect(page.get_by_text("Added 2 references")).to_be_visible()
     expect(page.locator("#adding-failures li")).to_have_text([re.compile("blank.jpg.*features")])
-    expect(page.locator("#references .name")).to_have_text([f"{MARKUP}.jpg", "coffee.jpg"])
+    expect(page.locator("#references .title")).to_have_text([f"{MARKUP}.jpg", "coffee.jpg"])
     expect(page.locator("#references img").first).not_to_have_js_property("naturalWidth", 0)
     assert_fits(page)
 
@@ -230,7 +223,7 @@ def test_each_dead_end_offers_a_way_on(page, client):
     choose(page, "Choose a photo", file("print.jpg", saved(shot("astronaut"))))
     expect(page.get_by_text("The library is empty")).to_be_visible()
     choose(page, "Pick its reference", file("wrong.jpg", saved(picture("coffee"))))
-    expect(page.get_by_text("No match", exact=True)).to_be_visible()
+    expect(page.get_by_text("Nothing was recognized")).to_be_visible()
     expect(page.get_by_role("button", name="Download")).to_be_hidden()
     press(page, "Search the library")
     press(page, "Open the library")
@@ -260,8 +253,20 @@ def test_a_dropped_folder_is_added_under_its_paths_and_shown_page_by_page(page, 
     visit(page, "Library")
     expect(page.get_by_text("No references yet")).to_be_visible()
     drop(page, folder.parent)
-    expect(page.locator("#references .name")).to_have_text(["cats/a.JPG", "cats/b.jpg", "cats/c.jpg"])
+    expect(page.locator("#references .title")).to_have_text(["cats/a.JPG", "cats/b.jpg", "cats/c.jpg"])
     expect(page.locator("#adding-failures")).to_be_empty()
+
+
+def test_an_image_past_the_limit_is_refused_alone(page, tmp_path):
+    (tmp_path / "huge.jpg").write_bytes(bytes(MAX_REFERENCE_BYTES + 1))
+    (tmp_path / "cat.jpg").write_bytes(saved(picture("cat")))
+    visit(page, "Library")
+    expect(page.get_by_text("No references yet")).to_be_visible()
+    drop(page, tmp_path / "huge.jpg", tmp_path / "cat.jpg")
+    expect(page.get_by_text("Added 1 reference")).to_be_visible()
+    expect(page.locator("#adding-failures li")).to_have_text([re.compile("huge.jpg.*limit")])
+    press(page, "Dismiss")
+    expect(page.locator("#adding-failures")).to_be_hidden()
 
 
 def test_a_slow_answer_never_overwrites_a_newer_one(page):

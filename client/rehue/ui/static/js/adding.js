@@ -16,8 +16,9 @@ const add = ({ name, file }, replace) => call("PUT", "references", { query: { na
 
 /** Add the images once earlier ones are done, and call `changed` whenever the library should be shown anew. */
 export function addReferences(images, changed) {
-  if (!waiting++) failures.replaceChildren();
-  turn = turn.then(() => addAll(images, changed)).finally(() => waiting--);
+  if (!waiting) failures.replaceChildren();
+  waiting += 1;
+  turn = turn.then(() => addAll(images, changed)).finally(() => (waiting -= 1));
 }
 
 async function addAll(images, changed) {
@@ -40,16 +41,28 @@ async function addAll(images, changed) {
   }
   await forEachAtOnce(images, addOne, stopper.signal);
 
-  const title = `Added ${count(tally.added, "reference")}`;
+  const title = tally.added ? `Added ${count(tally.added, "reference")}` : "Nothing was added";
   const goOn = { "Go on": () => addReferences(images, changed) };
   const notes = [
     tally.unchanged && `${number(tally.unchanged)} already in the library.`,
     tally.refused && `${number(tally.refused)} left out, as listed below.`,
     done < images.length && `Stopped with ${number(images.length - done)} to go.`,
   ];
-  if (fatal) notifyError(notice, tally.added ? `${title}, then stopped` : "Nothing was added", fatal, goOn);
-  else notify(notice, { title, text: notes.filter(Boolean).join(" "), actions: done < images.length ? goOn : {} });
+  if (fatal) notifyError(notice, title, fatal, goOn);
+  else
+    notify(notice, {
+      title,
+      text: notes.filter(Boolean).join(" "),
+      actions: done < images.length ? goOn : {},
+      dismiss,
+    });
   changed();
+}
+
+function dismiss() {
+  notice.replaceChildren();
+  failures.replaceChildren();
+  byId("library-title").focus();
 }
 
 function refusal(image, error, changed) {
@@ -61,7 +74,7 @@ function refusal(image, error, changed) {
     try {
       await add(image, true);
       item.remove();
-      notify(notice, { title: `Replaced ${image.name}` });
+      notify(notice, { title: `Replaced ${image.name}`, dismiss });
       changed();
     } catch (error) {
       item.replaceWith(failure(image.name, error));

@@ -9,14 +9,15 @@ import { job } from "./options.js";
 const KEEP_MS = 60_000; // A browser may ask its user before it reads the download.
 
 const notice = byId("download-notice");
-let running = false;
+const running = new Set(); // So that a double click saves one file.
 
 /** Save one product of a recipe: "image", "recipe" or "lut". */
 export async function download(output, photo, recipe, strength) {
-  if (running) return;
-  running = true;
   const metadata = byId(`${job()}-location`).checked ? "all" : "no-location";
   const query = { output, strength, metadata, format: byId("format").value };
+  const request = JSON.stringify([query, recipe]);
+  if (running.has(request)) return;
+  running.add(request);
   if (output === "image") notifyProgress(notice, "Making the full-size photo");
   try {
     const { blob, headers } = await photo.withId((id) =>
@@ -33,7 +34,7 @@ export async function download(output, photo, recipe, strength) {
   } catch (error) {
     notifyError(notice, "Nothing was downloaded", error);
   } finally {
-    running = false;
+    running.delete(request);
   }
 }
 

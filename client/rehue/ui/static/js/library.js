@@ -74,17 +74,19 @@ function showFailure(error) {
 }
 
 function referenceItem({ name, sha256, width, height }) {
+  const folder = name.slice(0, name.lastIndexOf("/") + 1);
   const onclick = () => remove(name, item);
   const item = element(
     "li",
     {},
     element("img", { loading: "lazy", alt: "", src: thumbnailAddress(name, sha256) }),
     element(
-      "div",
-      {},
-      element("p", { class: "name", title: name }, name),
-      element("p", { class: "hint" }, `${width} × ${height}`),
+      "p",
+      { class: "title", title: name },
+      folder && element("span", { class: "name" }, folder),
+      name.slice(folder.length),
     ),
+    element("p", { class: "hint" }, `${width} × ${height}`),
     element("button", { class: "quiet", "aria-label": `Remove ${name}`, onclick }, icon("remove")),
   );
   return item;

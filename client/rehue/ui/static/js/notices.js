@@ -1,9 +1,9 @@
 // What the page says about progress, failures and empty views, and what it asks before a removal.
 
-import { byId, element } from "./dom.js";
+import { byId, element, icon } from "./dom.js";
 
 /** Fill `place` with a notice. `actions` maps the label of each button to what it does, the likeliest first. */
-export function notify(place, { tone = "", title, text, actions = {} }) {
+export function notify(place, { tone = "", title, text, actions = {}, dismiss }) {
   const buttons = Object.entries(actions).map(([label, onclick], index) =>
     element("button", { type: "button", class: index ? "" : "primary", onclick: () => onclick() }, label),
   );
@@ -11,6 +11,8 @@ export function notify(place, { tone = "", title, text, actions = {} }) {
     element(
       "div",
       { class: `notice ${tone}` },
+      dismiss &&
+        element("button", { class: "quiet dismiss", "aria-label": "Dismiss", onclick: dismiss }, icon("close")),
       title && element("strong", {}, title),
       text && element("p", {}, text),
       buttons.length && element("div", { class: "row" }, ...buttons),

@@ -12,6 +12,8 @@ import { chooseJob, chooseStyle, job, listStyles, options, showControls, watchOp
 import { hideResult, resetStrength, showResult } from "./result.js";
 import { listSamples, sampleItem, samplePhoto, sampleReference } from "./samples.js";
 
+const DOING = { restore: "Looking for its reference", enhance: "Finding the best look" };
+
 const [workbench, notice] = ["workbench", "photo-notice"].map(byId);
 let photo; // A HeldPhoto, or none on the welcome screen.
 let reference; // A HeldPhoto to restore against in place of the library, or none.
@@ -28,8 +30,7 @@ const run = newestOnly(async (signal) => {
   lastJob = job();
   const [name, query] = [job(), options()];
   if (!original) await showOriginal(signal);
-  if (byId("result").hidden)
-    notifyProgress(notice, name === "restore" ? "Looking for its reference" : "Finding the best look");
+  if (byId("result").hidden) notifyProgress(notice, DOING[name]);
 
   const [held, own] = [photo, name === "restore" && reference];
   const ask = (more) => held.call("POST", name, { query: { ...query, ...more }, signal });
@@ -64,7 +65,7 @@ function clearResult() {
 function showNoMatch(reason) {
   clearResult();
   asked = undefined;
-  notify(notice, { title: "No match", text: reason, actions: waysOut() });
+  notify(notice, { title: "Nothing was recognized", text: reason, actions: waysOut() });
 }
 
 function showFailure(error) {
@@ -94,6 +95,7 @@ function waysOut() {
       : { "Open the library": () => (location.hash = "library") }),
     "Enhance instead"() {
       chooseJob("enhance");
+      scrollTo(0, 0);
       run();
     },
   };

@@ -66,9 +66,11 @@ function showVariant(variant) {
   return showPictures(shown.before, variant.picture);
 }
 
-function advice({ status }, objects, glary, oneOff) {
+function advice({ status, recipe }, objects, glary, oneOff) {
+  const { style } = JSON.parse(recipe);
   const glare = Math.max(...objects.map((found) => found.glare));
   const notes = [
+    style && `In the style “${style}”.`,
     status === "unchanged" && "No adjustment ranked higher than the photo itself.",
     glary && `Glare hides ${percent(glare)} of it. Another shot from a different angle will do better.`,
     oneOff && "Used this once. Your library is unchanged.",
