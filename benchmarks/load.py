@@ -33,9 +33,10 @@ class Server:
 
 
 @contextmanager
-def running(data: Path, *, workers: int) -> Iterator[Server]:
-    """Serve a data folder on a free loopback port, logging every request as in production."""
+def running(data: Path, *, workers: int, opensearch: str | None = None) -> Iterator[Server]:
+    """Serve a data folder, or the cluster at a URL, on a free loopback port. Every request is logged, as in use."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("REHUE_")}
+    environment["REHUE_OPENSEARCH_URL"] = opensearch or ""
     command = [sys.executable, "-m", "rehue_server", "run", "--port=0", f"--workers={workers}", f"--data={data}"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
