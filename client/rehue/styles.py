@@ -1,13 +1,13 @@
 """Train, list and remove styles. The photos stay here: only their signatures are uploaded."""
 
-import os
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rehue.parallel import in_order
+from rehue_shared.cores import cores
 from rehue_shared.errors import ImageError, RehueError, TooLargeError, UnavailableError, UsageError
 from rehue_shared.images import ImageInput, open_image
 from rehue_shared.limits import MAX_STYLE_PHOTOS
@@ -21,7 +21,6 @@ Progress = Callable[[str, float], None]
 """Told the stage, "reading" or "training", and the share of it that is done."""
 
 _BATCH_PHOTOS = 50  # 200 KB: little to send again on a poor link, and the largest style stays within its batches
-_READERS = 4  # photos decoded at once; more would be faster on many cores, and hold more of them in memory
 _POLL_SECONDS = 0.25
 _OUTAGE_SECONDS = 60  # a training outlives a restart of the server, so its client should too
 
@@ -103,7 +102,7 @@ def _batches(
     total = len(photos) + len(low)
     good: list[Example] = []
     poor: list[Example] = []
-    for index, example in enumerate(_measure_all([*photos, *low])):
+    for index, example in enumerate(in_order(_measure, enumerate([*photos, *low], 1), threads=cores())):
         if isinstance(example, str):
             summary.unreadable.append(example)
         elif index >= len(photos):
@@ -130,15 +129,9 @@ def _require_enough(summary: Trained) -> None:
     require_enough(summary.photos, note=counts and f", besides {counts}")
 
 
-def _measure_all(photos: Sequence[ImageInput]) -> Iterator[Example | str]:
-    with ThreadPoolExecutor(min(_READERS, os.cpu_count() or 1)) as pool:
-        for start in range(0, len(photos), _BATCH_PHOTOS):  # a few at a time, so that a failure ends the work soon
-            chunk = photos[start : start + _BATCH_PHOTOS]
-            yield from pool.map(_measure, chunk, range(start + 1, len(photos) + 1))
-
-
-def _measure(photo: ImageInput, number: int) -> Example | str:
+def _measure(numbered: tuple[int, ImageInput]) -> Example | str:
     """Return a photo's signatures, or why it has none."""
+    number, photo = numbered
     try:
         return Example.measure(open_image(photo).preview(CORE_SIDE))
     except (ImageError, TooLargeError) as error:

@@ -11,21 +11,21 @@ import numpy as np
 from sklearn.linear_model import SGDClassifier
 
 from rehue_server.ranking.paper.features import FEATURES, predict_features
-from rehue_server.ranking.paper.formulation import DIMENSIONS, constraints, score
+from rehue_server.ranking.paper.formulation import METHODS, constraints, score
 from rehue_server.ranking.paper.model import Model
 from rehue_server.ranking.paper.neighbors import NEIGHBORS, nearest, to_vectors
 from rehue_server.ranking.paper.steering import levels
 from rehue_server.training.spoiling import degrade, dull
 from rehue_shared.arrays import Floats, Integers
 from rehue_shared.choices import Method
-from rehue_shared.color import to_floats
+from rehue_shared.color import to_bytes, to_floats
 from rehue_shared.signature.paper import PaperSignature
 
-_PENALTY = 0.02  # on the weights' length. Less fits the training photos better, and makes the score rougher
-_VISITS = 6  # to each low-quality photo, with new neighbors and a new dulling each time
+_PENALTY = 0.05  # on the weights' length. Less fits the training photos better, and other photos worse
+_VISITS = 5  # to each low-quality photo, with new neighbors and a new dulling each time
 _STEPS = (600, 12_000)  # the fewest and most visits in all, unless there are more photos than that
-_PAIRS = 8  # of a photo's 100 neighbors at each visit, so that they weigh as much as its 8 degraded versions
-_CHUNK = 32  # visits whose pairs are held at once
+_PAIRS = 14  # of a photo's 100 neighbors at each visit. More would drown its 8 degraded versions
+_CHUNK = 16  # visits whose pairs are held at once
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,21 @@ def train_model(
     descriptors = np.stack([photo.descriptors for photo in good])
     features = np.empty((len(good), FEATURES), np.float32)
     for row, photo in enumerate(good):
-        features[row] = predict_features(photo, to_floats(photo.samples)[None])[0]
+        features[row] = predict_features(photo, photo.samples[None])[0]
     poor = _middle_level(good, low, to_vectors(descriptors))
 
     steps = max(int(np.clip(_VISITS * max(len(good), len(poor)), *_STEPS)), len(poor))
     visits = np.resize(random.permutation(len(poor)), steps)
-    machines = {method: _machine(seed) for method in DIMENSIONS}
+    machines = {method: _machine(seed) for method in METHODS}
     for start in range(0, steps, _CHUNK):
         chunk = (poor[index] for index in visits[start : start + _CHUNK])
         differences = np.vstack([pairs for photo in chunk for pairs in _pairs(photo, features, random, three_levels)])
+        # A ranking SVM is a classifier of differences. It wants two classes, so every other pair is turned around.
+        signs = np.resize([1, -1], len(differences))
+        differences[1::2] *= -1
         for method, machine in machines.items():
-            _learn(machine, constraints(differences, method))
+            rows = constraints(differences, method)
+            machine.partial_fit(rows, signs.repeat(len(rows) // len(signs)), classes=[-1, 1])
         progress(start / steps)
 
     weights = {method: machine.coef_[0].astype(np.float32) for method, machine in machines.items()}
@@ -72,8 +76,8 @@ def train_model(
         levels=np.vstack([levels(to_floats(photo.samples)[None]) for photo in good]),
         weights_3176=weights[Method.PAPER_3176],
         weights_2744=weights[Method.PAPER_2744],
-        scores_3176=score(features, weights[Method.PAPER_3176]),
-        scores_2744=score(features, weights[Method.PAPER_2744]),
+        scores_3176=score(features, weights[Method.PAPER_3176], Method.PAPER_3176),
+        scores_2744=score(features, weights[Method.PAPER_2744], Method.PAPER_2744),
     )
 
 
@@ -91,17 +95,11 @@ def _pairs(photo: _Poor, good: Floats, random: np.random.Generator, three_levels
     colors = to_floats(photo.signature.samples)
     if photo.to_dull:
         colors = dull(colors, random)
-    own = predict_features(photo.signature, colors[None])
-    yield good[random.choice(photo.neighbors, _PAIRS)] - own
+    versions = predict_features(photo.signature, to_bytes(np.vstack([colors[None], degrade(colors)])))
+    yield good[random.choice(photo.neighbors, _PAIRS)] - versions[0]
     if three_levels:
-        yield own - predict_features(photo.signature, degrade(colors))
+        yield versions[0] - versions[1:]
 
 
 def _machine(seed: int) -> SGDClassifier:
     return SGDClassifier(loss="hinge", alpha=_PENALTY, fit_intercept=False, random_state=seed)
-
-
-def _learn(machine: SGDClassifier, rows: Floats) -> None:
-    """A ranking SVM is a classifier of differences. It wants two classes, so every other row is turned around."""
-    signs = np.resize(np.array([1, -1], np.float32), len(rows))
-    machine.partial_fit(rows * signs[:, None], signs, classes=[-1, 1])

@@ -13,6 +13,7 @@ from rehue_shared.correction import Correction, Painter
 from rehue_shared.errors import MessageError
 
 MAX_FACTOR = 4.0
+PIVOTS = (0.01, 0.99)
 UNIT = 1000  # on the wire, controls are thousandths
 Factor = Annotated[float, Field(ge=1 / MAX_FACTOR, le=MAX_FACTOR)]
 CONTROLS = struct.Struct("<4H")
@@ -25,7 +26,7 @@ class PaperAdjustment(Correction):
     brightness: Factor = 1.0
     contrast: Factor = 1.0
     saturation: Factor = 1.0
-    pivot: Annotated[float, Field(ge=0, le=1)] = 0.5
+    pivot: Annotated[float, Field(ge=PIVOTS[0], le=PIVOTS[1])] = 0.5
 
     @property
     def is_identity(self) -> bool:
@@ -56,10 +57,15 @@ class PaperAdjustment(Correction):
 
 
 def tone(values: Floats, brightness: Floats | float, contrast: Floats | float, pivot: float) -> Floats:
-    """Stretch `values` about `pivot`, then bend them by a curve that keeps 0 and 1 and has slope `brightness` at 0."""
-    values = (values - pivot) * contrast + pivot
-    inside = values.clip(0, 1)  # the curve has a pole outside, where wide-gamut values lie
-    return values - inside + brightness * inside / (1 + (brightness - 1) * inside)
+    """Bend `values` by a curve that keeps black and white, so that nothing clips.
+
+    Of a value's odds, v / (1 − v), the ratio to the pivot's is raised to `contrast`, and the result is multiplied by
+    `brightness`. So `contrast` is the slope at the pivot, and `brightness` acts on shadows as a gain.
+    """
+    inside = values.clip(0, 1)  # wide-gamut values keep their distance from the ends
+    light = brightness * (pivot / (1 - pivot)) ** (1 - contrast) * inside**contrast
+    bent: Floats = light / (light + (1 - inside) ** contrast)
+    return values - inside + bent
 
 
 def saturation_matrix(saturation: Floats | float) -> Floats:

@@ -11,7 +11,7 @@ from rehue_shared.color import to_bytes, to_floats
 from rehue_shared.errors import MessageError
 from rehue_shared.images import Preview
 from rehue_shared.signature import descriptors, texture
-from rehue_shared.signature.samples import CELLS, sample_colors, visible_pixels
+from rehue_shared.signature.samples import CELLS, split_cells, visible_pixels
 
 SAMPLES_PER_CELL = 100  # more would predict histograms better; with the longest style name, 4,000 bytes allow 109
 PARTS = {
@@ -22,12 +22,15 @@ PARTS = {
 }
 """The bytes of each part, in their order on the wire."""
 PAPER_BYTES = sum(PARTS.values())
+_SQUARE = (texture.SIDE, texture.SIDE)
+_BAND = 40  # pixels that each sample is chosen from: a cell has 4,096
+_GOLDEN = (5**0.5 - 1) / 2
 _GRAY_CHROMA = 4  # of 255, between the largest and the smallest channel: what compression leaves on a gray photo
 
 
 @dataclass(frozen=True, eq=False)
 class PaperSignature:
-    """A photo's colors, texture and subject, all measured on one square of `texture.SIDE` pixels."""
+    """A photo's colors, texture and subject."""
 
     samples: Bytes
     """(9, 100, 3) colors."""
@@ -65,8 +68,27 @@ class PaperSignature:
 
 
 def to_square(preview: Preview) -> Bytes:
-    """Bring a photo of any shape to the one size at which it is measured."""
-    return cv2.resize(visible_pixels(preview), (texture.SIDE, texture.SIDE), interpolation=cv2.INTER_AREA)
+    """Average a photo of any shape to the one size at which its texture and subject are measured."""
+    return cv2.resize(visible_pixels(preview), _SQUARE, interpolation=cv2.INTER_AREA)
+
+
+def cell_colors(preview: Preview) -> Bytes:
+    """Return (9, 4096, 3): pixels picked evenly from each cell. Averaging them would hide those that clip."""
+    return split_cells(cv2.resize(visible_pixels(preview), _SQUARE, interpolation=cv2.INTER_NEAREST_EXACT))
+
+
+def sample_colors(cells: Bytes) -> Bytes:
+    """Return (9, 100, 3): in each cell, one pixel from each of 100 equal bands of V, darkest first.
+
+    Which pixel of a band, by rank of S, follows the golden ratio. That covers V and S more evenly than chance would.
+    """
+    _, saturation, value = cv2.split(cv2.cvtColor(cells, cv2.COLOR_RGB2HSV))
+    ranks = np.linspace(0, cells.shape[1] - 1, SAMPLES_PER_CELL * _BAND).astype(int)
+    cell, band = np.indices((CELLS, SAMPLES_PER_CELL, 1), sparse=True)[:2]
+    bands = np.argsort(value, kind="stable")[:, ranks].reshape(CELLS, SAMPLES_PER_CELL, _BAND)
+    places = ((cell * SAMPLES_PER_CELL + band) * _GOLDEN % 1 * _BAND).astype(int)
+    chosen = bands[cell, band, np.argsort(saturation[cell, bands], kind="stable")[cell, band, places]]
+    return np.take_along_axis(cells, chosen, axis=1)
 
 
 def measure_paper(preview: Preview) -> PaperSignature:
@@ -74,7 +96,7 @@ def measure_paper(preview: Preview) -> PaperSignature:
     square = to_square(preview)
     gray = texture.intensity(square)
     return PaperSignature(
-        sample_colors(Preview(square), SAMPLES_PER_CELL),
+        sample_colors(cell_colors(preview)),
         texture.local_contrast(gray),
         texture.sharpness(gray),
         descriptors.describe(descriptors.auto_enhance(square)),

@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 
 from rehue_server.ranking.paper.hues import HUE_BINS, hue_bins
+from rehue_server.ranking.paper.steering import deviation
 from rehue_shared.arrays import Bytes, Floats, Integers
 from rehue_shared.color import luma, to_floats
+from rehue_shared.images import Preview
 from rehue_shared.signature import texture
-from rehue_shared.signature.paper import PaperSignature
-from rehue_shared.signature.samples import CELLS, split_cells
+from rehue_shared.signature.paper import PaperSignature, cell_colors, to_square
+from rehue_shared.signature.samples import CELLS
 
 VISUAL = HUE_BINS * 10 * 10
 """The length of the HSV histogram, with which the features start."""
@@ -18,35 +20,46 @@ FEATURES = VISUAL + 4 * PARAMETER
 
 _LEVELS = 16
 _LOG_STEP = np.log(texture.THRESHOLDS[1] / texture.THRESHOLDS[0])
-_QUIET = 0.5 / 255  # a spread of luma that is only rounding, and says nothing about a gain
+_QUIET = 0.5  # of 255: a spread of luma that is only rounding, and says nothing about a gain
 
 
-def extract_features(square: Bytes) -> Floats:
-    """Return the (3176,) features of all pixels of a photo at `texture.SIDE`. A server never has those."""
-    gray = texture.intensity(square)
-    colors = to_floats(split_cells(square))
-    return _assemble(colors[None], texture.local_contrast(gray)[None], texture.sharpness(gray)[None])[0]  # type: ignore[no-any-return]
+def extract_features(preview: Preview) -> Floats:
+    """Return the (3176,) features of a photo from its pixels. A server never has those: this is the yardstick."""
+    gray = texture.intensity(to_square(preview))
+    return _assemble(cell_colors(preview)[None], texture.local_contrast(gray), texture.sharpness(gray)).ravel()
 
 
-def predict_features(signature: PaperSignature, painted: Floats) -> Floats:
-    """Return the (n, 3176) features of n versions of a photo, from its samples as (n, 9, 100, 3) painted in 0..1.
+def predict_features(signature: PaperSignature, painted: Bytes) -> Floats:
+    """Return the (n, 3176) features of n versions of a photo, from its samples as each paints them: (n, 9, 100, 3).
 
     The histograms are those of the samples. Where a version spreads a cell's luma by some gain, it is taken to
     multiply the local contrast and the Fourier coefficients there by the same.
     """
-    gains = (luma(painted).std(axis=-1) + _QUIET) / (luma(to_floats(signature.samples)).std(axis=-1) + _QUIET)
+    gains = _spread(painted) / _spread(signature.samples)
     contrast = signature.contrast.reshape(3, 4, 3, 4) * gains.reshape(-1, 3, 1, 3, 1)
-    # A coefficient exceeds a threshold after the gain if it exceeded threshold / gain before.
-    levels = np.arange(_LEVELS)
-    shifts = np.log(gains) / _LOG_STEP
-    sharpness = [np.interp(levels - shifts[:, [cell]], levels, signature.sharpness[cell]) for cell in range(CELLS)]
-    return _assemble(painted, contrast, np.stack(sharpness, axis=1))
+    return _assemble(painted, contrast, _shifted(signature.sharpness, gains))
 
 
-def _assemble(colors: Floats, contrast: Floats, sharpness: Floats) -> Floats:
-    """Add the histograms of (n, 9, m, 3) colors to the texture of n images."""
+def _spread(samples: Bytes) -> Floats:
+    return deviation(luma(samples.astype(np.float32))) + _QUIET
+
+
+def _shifted(sharpness: Floats, gains: Floats) -> Floats:
+    """A coefficient exceeds a threshold after a gain if it exceeded threshold / gain before."""
+    places = np.arange(_LEVELS) - np.log(gains[..., None]) / _LOG_STEP
+    left = places.astype(int).clip(0, _LEVELS - 2)
+    cells = np.arange(CELLS)[:, None]
+    shares: Floats = sharpness[cells, left] + (places - left) * np.diff(sharpness)[cells, left]
+    return shares.clip(0, 1)
+
+
+def _assemble(colors: Bytes, contrast: Floats, sharpness: Floats) -> Floats:
+    """Add the histograms of (n, 9, m, 3) colors to the texture of n images.
+
+    Colors are rounded, as a file's are: in floats, a gray would have whatever hue its last bit gave it.
+    """
     count, pixels = len(colors), colors.shape[2]
-    hue, saturation, value = cv2.split(cv2.cvtColor(colors.reshape(-1, pixels, 3), cv2.COLOR_RGB2HSV))
+    hue, saturation, value = cv2.split(cv2.cvtColor(to_floats(colors).reshape(-1, pixels, 3), cv2.COLOR_RGB2HSV))
     hsv = hue_bins().take(hue.astype(np.int16)) * 100 + (_bin(saturation, 10) * 10 + _bin(value, 10))
     parts = (
         _histograms(hsv.reshape(count, -1), VISUAL),

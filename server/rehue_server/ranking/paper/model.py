@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cached_property
 
+from rehue_server.ranking.paper.formulation import score
 from rehue_server.ranking.paper.neighbors import to_vectors
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.choices import Method
@@ -26,10 +27,12 @@ class Model:
     def vectors(self) -> Floats:
         return to_vectors(self.descriptors)
 
-    def weights(self, method: Method) -> Floats:
-        return self.weights_3176 if method is Method.PAPER_3176 else self.weights_2744
+    def score(self, features: Floats, method: Method) -> Floats:
+        """Score any (m, 3176) features."""
+        return score(features, self.weights_3176 if method is Method.PAPER_3176 else self.weights_2744, method)
 
-    def scores(self, method: Method) -> Floats:
+    def own_scores(self, method: Method) -> Floats:
+        """Return the scores of the good photos."""
         return self.scores_3176 if method is Method.PAPER_3176 else self.scores_2744
 
     def to_arrays(self) -> dict[str, Floats]:
