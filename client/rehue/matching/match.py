@@ -12,9 +12,11 @@ from rehue_shared.images import Preview
 from rehue_shared.swatch import Box, Swatch, decode_swatch
 from rehue_shared.wire.match import PATCH, Offer
 
-AGREEMENT = 0.42  # between what a shared title or banner reaches and what heavy glare leaves
-AGREEMENT_ALONE = 0.6  # where the features prove little, the pixels must prove more
-FEW_INLIERS = 10  # up to which chance can arrange them
+# Each bound lies between what a shared banner or title reaches and what heavy glare leaves of a true match.
+AGREEMENT_ALONE = 0.6  # the pixels suffice, however few features matched
+AGREEMENT_AND_COVERAGE = 0.9  # else pixels and features must reach this sum together
+LEAST_AGREEMENT = 0.3  # of which the pixels must bring this much
+FEW_INLIERS = 10  # chance can arrange this many, so their coverage proves nothing
 VISIBLE = 0.3  # the share of an object that must lie within the photo: a banner alone could fill less
 
 
@@ -47,8 +49,10 @@ class Match:
     @property
     def is_convincing(self) -> bool:
         """Whether the evidence is enough to change the photo."""
-        needed = AGREEMENT if self.inliers > FEW_INLIERS else AGREEMENT_ALONE
-        return self.agreement is None or self.agreement >= needed
+        if self.agreement is None or self.agreement >= AGREEMENT_ALONE:
+            return True
+        needed = max(LEAST_AGREEMENT, AGREEMENT_AND_COVERAGE - self.coverage)
+        return self.inliers > FEW_INLIERS and self.agreement >= needed
 
     @property
     def outline(self) -> Floats:

@@ -51,7 +51,10 @@ BYTES = 12_000  # both ways: the search for one object ends rather than pass thi
 BYTES_PER_OBJECT = 2_000  # added for each object after the first
 MAX_OBJECTS = 16
 HOPELESS = 0.25  # agreement that a better placement would not mend, so the reference is named as rejected at once
-BUSY = 0.5  # what lies outside the known objects is asked about if it has this share of their contrast
+# Each of these three trades bytes on photos of one object against finding the others in photos of several.
+OFF_CENTER = 0.22  # how far from the photo's center a lone object seldom lies, in its shorter side
+BUSY = 0.5  # what lies beside a centered object is worth a request with this share of the photo's best contrast
+SMALL = 0.15  # an object that covers less of the photo is likely to have company
 _REPLY_BYTES = MAX_OFFERS * 1_000
 _MARGIN = 1.12  # features this close to an outline belong to the object's case or frame
 _FEWEST = 5
@@ -84,6 +87,7 @@ class _Conversation:
 
     def __init__(self, preview: Preview, ask: Callable[[bytes], bytes], codec: Codec, *, colors: bool) -> None:
         self._preview, self._ask, self._codec, self.colors = preview, ask, codec, colors
+        self.size = np.array(preview.pixels.shape[1::-1])
         self.matches: list[Match] = []
         self._failures: list[Match] = []
         self._replies: list[MatchReply] = []
@@ -110,7 +114,7 @@ class _Conversation:
     def attempt(self, attempt: Attempt, focus: Floats) -> bool:
         """Make one request, if the bytes allow, and tell whether it found a new object."""
         sent = rank(self.unexplained(attempt.look), focus)[: attempt.count]
-        height, width = self._preview.pixels.shape[:2]
+        width, height = self.size.tolist()
         keypoints = sent.points, sent.sizes, sent.angles
         coefficients = self._codec.transform(sent.descriptors)
         request = MatchRequest(
@@ -164,14 +168,13 @@ class _Conversation:
 
 
 def _find_another(talk: _Conversation) -> bool:
-    """Ask about what lies beside the known objects, as far as it promises to be another."""
-    outlines = [match.outline for match in talk.matches]
-    if len(outlines) == 1 and not within(outlines[0], _CENTER[None], grown=0.9)[0]:
-        # A photographer centers the main object, so this may be only its neighbor.
-        focus = busiest_place(talk.unexplained(GLANCE), reach=0.15)[0]
-        return talk.pursue(ATTEMPTS[:2], focus) or talk.pursue(ATTEMPTS[2:3], _CENTER)
-    focus, amount = busiest_place(talk.unexplained(GLANCE), reach=0.15)
-    if amount < BUSY * busiest_place(talk.features(GLANCE), reach=0.15)[1]:
-        return False
-    small = area_in_photo(outlines[-1]) < 0.15
-    return talk.pursue(ATTEMPTS[: 2 if small else 1], focus)
+    """Ask about what lies beside the known objects, as hard as it promises to be another."""
+    offset = np.mean([match.outline for match in talk.matches], axis=(0, 1)) - _CENTER
+    if (np.abs(offset) * talk.size / talk.size.min()).max() > OFF_CENTER:
+        # People center what they shoot. So the main object is yet to be found, or one that balances these.
+        return talk.pursue(ATTEMPTS[:3], _CENTER - 0.75 * offset)
+    focus, contrast = busiest_place(talk.unexplained(GLANCE))
+    share = contrast / busiest_place(talk.features(GLANCE))[1]
+    if len(talk.matches) > 1 or area_in_photo(talk.matches[0].outline) < SMALL:
+        return share > BUSY / 2 and talk.pursue(ATTEMPTS[:2], focus)
+    return share > BUSY and talk.pursue(ATTEMPTS[:1], focus)

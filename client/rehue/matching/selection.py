@@ -10,6 +10,7 @@ from rehue_shared.features import Features, extract_features
 from rehue_shared.images import Preview
 
 FOCUS = 0.22  # standard deviation of the weight around the expected object, in fractions of the photo
+_NEIGHBOR = 0.15  # the same for one of several objects
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,10 @@ def rank(features: Features, focus: Floats) -> Features:
     return features.best_first(merits * _nearness(features.points, focus, FOCUS))
 
 
-def busiest_place(features: Features, *, reach: float) -> tuple[Floats, float]:
-    """Return the point with the most contrast in features within about `reach` of it, and that amount."""
+def busiest_place(features: Features) -> tuple[Floats, float]:
+    """Return the point with the most contrast in features around it, and that amount."""
     places = (np.indices((16, 16)).reshape(2, -1).T + 0.5) / 16
-    amounts = _nearness(features.points, places[:, None], reach) @ features.responses
+    amounts = _nearness(features.points, places[:, None], _NEIGHBOR) @ features.responses
     return places[amounts.argmax()], float(amounts.max())
 
 

@@ -1,5 +1,6 @@
 """Answering a match request: shortlist, verify, and offer the best references or say why there is none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,22 +21,26 @@ class Policy:
     """How a request is searched and what is worth offering. An offer that the client turns down wastes a swatch."""
 
     effort: Effort
-    candidates: int
-    """The most references verified."""
+    misses: int
+    """Verifying goes down the shortlist until this many references have failed."""
     contender: float
     """The share of the best score that earns a verification."""
     inliers: int
     coverage: float
 
+    def admits(self, verified: Verified) -> bool:
+        """Whether a reference is worth offering."""
+        return verified.inliers >= self.inliers and verified.coverage >= self.coverage
 
-QUICK = Policy(Effort(probes=8, beam=6, longlist=100), candidates=6, contender=0.35, inliers=8, coverage=0.25)
-THOROUGH = Policy(Effort(probes=16, beam=10, longlist=400), candidates=16, contender=0.2, inliers=5, coverage=0.25)
+
+QUICK = Policy(Effort(probes=8, beam=6, longlist=100), misses=2, contender=0.35, inliers=8, coverage=0.25)
+THOROUGH = Policy(Effort(probes=16, beam=10, longlist=400), misses=12, contender=0.2, inliers=5, coverage=0.25)
 RIVAL = 0.7  # a reference with this share of the best one's inliers, in the same place, may be the closer edition
 EDITION_FEATURES = 100  # fewer seldom fall on the small part in which editions differ
 BEYOND_DOUBT = 0.8  # coverage that no shared banner or title reaches, so the paper's models need no swatch
 COLOR_POINTS = 160  # keeps a reply to the paper's models under 1,000 bytes
 EVIDENCE_POINTS = 24  # enough to draw, and to tell which of two overlapping objects is on top
-_COPIES = 3  # references fetched for each one verified, as some may be copies of one file
+SHORTLIST = 32  # the most references verified: only a library of many editions has so many that pass
 
 
 @dataclass(frozen=True)
@@ -60,25 +65,29 @@ def _find(request: MatchRequest, index: Index, policy: Policy) -> list[_Finding]
     if len(request.points) < policy.inliers:
         return []
     photo = Keypoints.of(request.points, request.sizes, request.angles, request.aspect)
-    findings = []
+    findings, misses = [], 0
     for candidate in _contenders(photo, request, index, policy):
         stored = read_features(candidate.features)
         verified = verify(photo, stored.keypoints, squared_distances(request.coefficients, stored.coefficients))
         if verified and (corners := _corners(verified, stored.aspect, request.aspect)) is not None:
             findings.append(_Finding(candidate, stored, verified, corners))
+        misses += not (verified and policy.admits(verified))
+        if misses == policy.misses:
+            break
     return sorted(findings, key=lambda finding: -finding.verified.inliers)
 
 
-def _contenders(photo: Keypoints, request: MatchRequest, index: Index, policy: Policy) -> list[Candidate]:
-    """Return the references that scored nearly best, one for each file, without those that the client rejected."""
+def _contenders(photo: Keypoints, request: MatchRequest, index: Index, policy: Policy) -> Iterator[Candidate]:
+    """Yield the references that scored nearly best, one for each file, without those that the client rejected."""
     references, scores = shortlist(photo, request.coefficients, index, policy.effort)
     best = scores[len(request.rejected) :].max(initial=0)  # the rejected ones are likely to lead
-    references = references[scores >= policy.contender * best][: len(request.rejected) + _COPIES * policy.candidates]
-    files: dict[str, Candidate] = {}
-    for candidate in index.candidates(references.tolist()):
-        if candidate.sha256[:TAG_DIGITS] not in request.rejected:
-            files.setdefault(candidate.sha256, candidate)
-    return list(files.values())[: policy.candidates]
+    ids = references[scores >= policy.contender * best][: len(request.rejected) + SHORTLIST].tolist()
+    seen = set()
+    for start in range(0, len(ids), policy.misses):
+        for candidate in index.candidates(ids[start : start + policy.misses]):
+            if candidate.sha256 not in seen and candidate.sha256[:TAG_DIGITS] not in request.rejected:
+                seen.add(candidate.sha256)
+                yield candidate
 
 
 def _corners(verified: Verified, reference_aspect: float, photo_aspect: float) -> Floats | None:
@@ -93,7 +102,7 @@ def _corners(verified: Verified, reference_aspect: float, photo_aspect: float) -
 def _decide(findings: list[_Finding], request: MatchRequest, policy: Policy) -> MatchReply:
     if not findings:
         return MatchReply(Outcome.NOTHING)
-    good = [f for f in findings if f.verified.inliers >= policy.inliers and f.verified.coverage >= policy.coverage]
+    good = [f for f in findings if policy.admits(f.verified)]
     best = (good or findings)[0].verified
     if not good:
         outcome = Outcome.PARTIAL if best.inliers >= QUICK.inliers else Outcome.NOTHING

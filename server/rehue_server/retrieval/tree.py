@@ -11,7 +11,7 @@ from rehue_shared.codec.descriptors import COEFFICIENTS
 from rehue_shared.wire.reader import Reader
 
 _SUBSTEPS = 16  # coefficients lie within 8 steps of zero, so a signed byte holds 16ths of a step
-_BATCH = 32  # features that descend together: the centers gathered for them still fit a core's cache
+_BATCH = 48  # features that descend together: the centers gathered for them still fit a core's cache
 
 
 def to_substeps(coefficients: Floats) -> Integers:
@@ -50,8 +50,8 @@ class Tree:
         nodes = np.zeros((len(coefficients), 1), np.int64)
         for level, norms in zip(self.levels, self._norms, strict=True):
             # Squared distances, less a constant for each row.
-            if len(level) == 1:
-                distances = norms - doubled @ level[0].T.astype(np.float32)
+            if level is self.levels[0]:
+                distances = norms - doubled @ self._top
             else:
                 children = level.take(nodes, axis=0).reshape(len(nodes), -1, COEFFICIENTS).astype(np.float32)
                 distances = norms.take(nodes, axis=0).reshape(len(nodes), -1) - np.matvec(children, doubled)
@@ -59,6 +59,10 @@ class Tree:
             parent, child = np.divmod(best, level.shape[1])
             nodes = np.take_along_axis(nodes, parent, axis=1) * level.shape[1] + child
         return nodes
+
+    @cached_property
+    def _top(self) -> Floats:
+        return self.levels[0][0].T.astype(np.float32, order="C")
 
     @cached_property
     def _norms(self) -> list[Floats]:
@@ -84,8 +88,9 @@ class Tree:
 
 def _take_smallest(distances: Floats, count: int) -> Integers:
     """Return the columns of each row's smallest values, and overwrite those. For a few, this outruns argpartition."""
-    rows, columns = np.arange(len(distances)), []
-    for _ in range(min(count, distances.shape[1])):
-        columns.append(distances.argmin(axis=1))
-        distances[rows, columns[-1]] = np.inf
-    return np.column_stack(columns)
+    starts = np.arange(len(distances)) * distances.shape[1]
+    columns = np.empty((min(count, distances.shape[1]), len(distances)), np.intp)
+    for column in columns:
+        distances.argmin(axis=1, out=column)
+        distances.put(starts + column, np.inf)
+    return columns.T

@@ -9,7 +9,7 @@ from rehue_shared.arrays import Floats, Integers
 
 RATIO = 0.85  # looser than Lowe's 0.8, as the geometry that follows is strict
 FARTHEST = 20.0  # squared distance of two descriptors, in steps, beyond which they hardly ever show the same point
-REACHES = (0.08, 0.04, 0.025, 0.02)  # how far an inlier may lie from its place, in the reference's longer side
+REACHES = (0.08, 0.04, 0.022)  # how far an inlier may lie from its place, in the reference's longer side
 FLATNESS = 3e-4  # pulls the fit toward an affine one: few points cannot then bend the far corners
 STIFFNESS = 1e-4  # pulls it toward the keypoints' own size and angle, which decide where the points lie on a line
 SEEDS = 3  # the fewest pairs that are worth fitting

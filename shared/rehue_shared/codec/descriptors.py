@@ -10,7 +10,7 @@ import numpy as np
 
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import FeatureKind
-from rehue_shared.codec.huffman import BAND, Table
+from rehue_shared.codec.huffman import BAND, Table, windows_of
 from rehue_shared.errors import MessageError
 from rehue_shared.features import DESCRIPTOR_LENGTHS
 from rehue_shared.wire.reader import Reader
@@ -54,11 +54,14 @@ class Codec:
 
     def decode(self, data: bytes, count: int) -> Floats:
         """Return the (count, COEFFICIENTS) float32 coefficients that `data` holds, with nothing to spare."""
-        stream = iter(data)
-        levels = np.hstack([table.decode(stream, count) for table in self.tables])
-        if next(stream, None) is not None:
-            raise MessageError("The descriptors go on after their end.")
-        return levels.astype(np.float32)
+        windows = windows_of(data[: count * COEFFICIENTS * 2])  # a pair takes four bytes at most
+        offset, bands = 0, []
+        for table in self.tables:
+            band, offset = table.decode(windows, offset, count)
+            bands.append(band)
+        if offset != len(data):
+            raise MessageError(f"The descriptors should take {offset} bytes, and there are {len(data)}.")
+        return np.hstack(bands, dtype=np.float32)
 
     @cached_property
     def fingerprint(self) -> str:

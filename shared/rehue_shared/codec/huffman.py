@@ -4,10 +4,9 @@ Most coefficients carry little more than a bit, where a code of whole bits waste
 neighboring coefficients, and each band of coefficients of like variance has a table of its own.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 from dahuffman.huffmancodec import HuffmanCodec, PrefixCodec
@@ -20,7 +19,7 @@ BAND = 8  # coefficients that share a table
 MAX_LEVEL = 7
 _MAX_CODE_BITS = 32
 _RAREST = 2**-16  # the least share that a symbol is trained with, which keeps every code within _MAX_CODE_BITS
-_PADDING = {-1: (2 * _MAX_CODE_BITS, 0)}  # dahuffman fills the last byte from this "end" code; no input decodes to it
+_PADDING = {-1: (8, 0)}  # dahuffman fills the last byte from this "end" code
 
 
 @dataclass(frozen=True)
@@ -46,13 +45,22 @@ class Table:
         """Code (n, BAND) levels row by row, clamped to the limit, and fill the last byte with zeros."""
         return bytes(self._coder.encode(_symbols(levels, self.limit).tolist()))
 
-    def decode(self, stream: Iterator[int], count: int) -> Integers:
-        """Take the bytes of `count` rows from the stream, and return their (count, BAND) levels."""
-        symbols = list(islice(self._coder.decode_streaming(stream), count * BAND // 2))
-        if len(symbols) < count * BAND // 2:
-            raise MessageError("The descriptors are cut short.")
-        pairs = np.divmod(np.array(symbols, np.int64), 2 * self.limit + 1)
-        return np.column_stack(pairs).reshape(count, BAND) - self.limit
+    def decode(self, windows: list[int], offset: int, count: int) -> tuple[Integers, int]:
+        """Read `count` rows from byte `offset` of `windows_of` data. Return their levels, and the next offset.
+
+        dahuffman would try a code at every bit, which took a sixth of a server's time. This finds one in a step.
+        """
+        starts, lengths, symbols = self._by_start
+        bit, found = 8 * offset, []
+        try:
+            for _ in range(count * BAND // 2):
+                place = bisect_right(starts, windows[bit >> 3] >> (8 - (bit & 7)) & 0xFFFF_FFFF) - 1
+                found.append(place)
+                bit += lengths[place]
+        except IndexError:
+            raise MessageError("The descriptors are cut short.") from None
+        pairs = np.divmod(symbols[found], 2 * self.limit + 1)
+        return np.column_stack(pairs).reshape(count, BAND) - self.limit, (bit + 7) // 8
 
     def to_bytes(self) -> bytes:
         """Write the table as plain numbers."""
@@ -71,6 +79,18 @@ class Table:
     def _coder(self) -> PrefixCodec:
         table = dict(enumerate(zip(self.lengths.tolist(), self.codes.tolist(), strict=True)))
         return PrefixCodec(table | _PADDING, eof=-1)
+
+    @cached_property
+    def _by_start(self) -> tuple[list[int], list[int], Integers]:
+        """The codes filled with zeros to 32 bits, ascending, with their lengths and symbols."""
+        starts = self.codes << (_MAX_CODE_BITS - self.lengths)
+        order = np.argsort(starts)
+        return starts[order].tolist(), self.lengths[order].tolist(), order
+
+
+def windows_of(data: bytes) -> list[int]:
+    """Return the 40 bits that start at each byte: enough for the longest code, from any bit of that byte."""
+    return list((np.ndarray(len(data), ">u8", data + bytes(7), strides=(1,)) >> 24).tolist())
 
 
 def _symbols(levels: Integers, limit: int) -> Integers:

@@ -1,5 +1,6 @@
 """Reading a binary message front to back, with every length checked before anything is allocated."""
 
+import math
 import struct
 from typing import Any
 
@@ -40,7 +41,7 @@ class Reader:
 
     def array(self, dtype: str, *shape: int) -> NDArray[Any]:
         """Return the next read-only array."""
-        return np.frombuffer(self.take(np.dtype(dtype).itemsize * int(np.prod(shape))), dtype).reshape(shape)
+        return np.frombuffer(self.take(np.dtype(dtype).itemsize * math.prod(shape)), dtype).reshape(shape)
 
     def rest(self) -> bytes:
         """Return all that is left."""
