@@ -10,7 +10,7 @@ export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).to
 export const label = (name) => name[0].toUpperCase() + name.slice(1).replaceAll(/[-_]/g, " ");
 
 export function bytes(size) {
-  if (size < 1000) return `${size} B`;
+  if (size < 10_000) return `${number(size)} B`; // Exact, so that the meter's parts can be seen to add up.
   return size < 999_500 ? `${digits(size / 1e3, 3)} kB` : `${digits(size / 1e6, 3)} MB`;
 }
 
