@@ -50,7 +50,7 @@ class Client:
         self._codec: Codec | None = None
 
     @classmethod
-    def for_reference(cls, reference: ImageInput, *, name: str | None = None) -> Self:
+    def for_reference(cls, reference: ImageInput | Source, *, name: str | None = None) -> Self:
         """Return a client whose library is this one image, held in memory."""
         client = cls()
         client.server = client._data = None

@@ -36,9 +36,9 @@ class Recipe(Value):
     version: Literal[1] = VERSION
     edit: Literal["restore", "enhance"]
     method: Model | Method
-    style: str | None = Field(None, max_length=1000)
-    references: tuple[Origin, ...] = Field((), max_length=64)
-    strength: float = Field(1.0, ge=0, le=1)
+    style: str | None = Field(default=None, max_length=1000)
+    references: tuple[Origin, ...] = Field(default=(), max_length=64)
+    strength: float = Field(default=1.0, ge=0, le=1)
     correction: Annotated[RestoreCorrection | Adjustment | PaperAdjustment, Field(discriminator="kind")]
     frame: Frame | None = None
     photo: Likeness | None = None

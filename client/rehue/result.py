@@ -62,7 +62,8 @@ class Result:
         from rehue.sheet import compare_sheet
 
         before = self.source.preview(SHEET_SIDE).pixels
-        after = render_pixels(before, **self._rendering() | {"frame": None})
+        unframed: dict[str, Any] = self._rendering() | {"frame": None}
+        after = render_pixels(before, **unframed)
         if self.recipe and self.objects:
             return compare_sheet(before, after, [found.match for found in self.objects], self.recipe.correction)
         return np.hstack([before, after])
