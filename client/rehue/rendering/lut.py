@@ -8,6 +8,9 @@ from rehue_shared.images.raster import Raster
 from rehue_shared.images.writing import Layout
 
 LUT_SIZE = 33  # points along each axis: the size that every editor and most monitors take
+# ffmpeg cuts its results down to 8 bits, where editors round them. A quarter of a step up is halfway between the two,
+# so that neither is off by more than that.
+_LIFT = 0.25 / 255
 
 
 def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue") -> str:
@@ -16,6 +19,7 @@ def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue")
     blue, green, red = np.meshgrid(steps, steps, steps, indexing="ij")  # red changes fastest
     grid = Raster(np.stack([red, green, blue], axis=-1).reshape(LUT_SIZE, -1, 3))
     colors = Brush(grid, correction.overall(), strength, Layout.of(grid), grid.space).paint(grid.array(), 0)
+    colors = np.minimum(colors + _LIFT * (colors > 0), 1)
 
     # The format has no escapes, and its lines are short and ASCII.
     plain = "".join(letter if " " <= letter <= "~" and letter not in '"\\' else "_" for letter in title[:200])

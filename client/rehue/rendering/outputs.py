@@ -12,10 +12,12 @@ from rehue_shared.correction import Correction
 from rehue_shared.errors import UsageError
 from rehue_shared.images import Format, Source, output_format
 from rehue_shared.images.libvips import Pixels
-from rehue_shared.images.metadata.tags import Tags, carry_tags
+from rehue_shared.images.metadata.change import Change
+from rehue_shared.images.metadata.tags import Tags, carry_tags, drop_tags
+from rehue_shared.images.orientation import Size
 from rehue_shared.images.profiles.icc import color_model
 from rehue_shared.images.profiles.spaces import SRGB, Space
-from rehue_shared.images.raster import Raster, Size, fitted
+from rehue_shared.images.raster import Raster, fitted
 from rehue_shared.images.stored import Encoding
 from rehue_shared.images.writing import ABILITIES, BAND_ROWS, Abilities, Canvas, Layout, Writer, fidelity_for
 
@@ -90,8 +92,16 @@ def render_file(
         layout = replace(layout, gray=False)
     space = raster.space if _holds_profile(abilities, layout, raster.space) else SRGB
 
-    tags, dropped = carry_tags(
-        source.stored.tags, metadata, size=size, edit=edit or {}, has_profile=bool(space.profile), reframed=bool(frame)
+    change = Change(
+        size=size,
+        orientation=source.stored.orientation,
+        reframed=frame is not None,
+        keeps_profile=space.profile is not None,
+        keeps_location=metadata == Metadata.ALL,
+        edit=edit or {},
+    )
+    tags, dropped = (
+        drop_tags(source.stored.tags) if metadata == Metadata.NONE else carry_tags(source.stored.tags, change)
     )
     fidelity = fidelity_for(source.stored.fidelity, quality, resampled=raster.size != (source.width, source.height))
     writer = Writer(target, size, layout, Encoding(fidelity, space.profile, tags))
@@ -135,11 +145,12 @@ def _holds_profile(abilities: Abilities, layout: Layout, space: Space) -> bool:
 
 def _lost(source: Source, job: _Job, tags: Tags, abilities: Abilities) -> list[str]:
     """Name what the output's format or space has no place for."""
+    model = job.raster.converted_from
     losses = {
         "transparency (now white)": job.raster.has_alpha and not job.layout.alpha,
         "bit depth (now 8)": job.raster.dtype.itemsize > 1 and not abilities.deep,
-        "CMYK (now sRGB)": job.raster.was_cmyk,
-        "color profile (now sRGB)": source.stored.profile and not job.space.profile and not job.raster.was_cmyk,
+        f"{model} (now sRGB)": model,
+        "color profile (now sRGB)": source.stored.profile and not job.space.profile and not model,
         "IPTC": tags.iptc and not abilities.iptc,
         "comments": tags.texts and not abilities.texts,
     }

@@ -7,9 +7,10 @@ import numpy as np
 
 from rehue_shared.arrays import Bytes, Mask
 from rehue_shared.images.libvips import Pixels
+from rehue_shared.images.orientation import Size, turned
 from rehue_shared.images.profiles.spaces import SRGB, Space
 from rehue_shared.images.profiles.tables import quantize
-from rehue_shared.images.raster import Raster, Size, turned
+from rehue_shared.images.raster import Raster
 
 _GRAY_SPREAD = 3  # between the channels of a pixel: what compression adds to a gray picture
 _COLORED_SHARE = 0.005  # of the pixels: more than stray ones, less than a red umbrella in a gray street

@@ -2,36 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 import pyvips
 
 from rehue_shared.images.libvips import DTYPES, Pixels, fetch_bands, from_array, to_array, with_profile
+from rehue_shared.images.orientation import Size, turn, turned, upright_band
 from rehue_shared.images.profiles.icc import color_model
 from rehue_shared.images.profiles.spaces import SRGB, Space, space_of
 from rehue_shared.images.profiles.tables import full_scale
-
-Size = tuple[int, int]
-"""Width and height."""
-
-# For each EXIF orientation: whether to swap rows and columns, and then cv2.flip's code.
-_TURNS = {
-    1: (False, None),
-    2: (False, 1),
-    3: (False, -1),
-    4: (False, 0),
-    5: (True, None),
-    6: (True, 1),
-    7: (True, -1),
-    8: (True, 0),
-}
-
-
-def turned(size: Size, orientation: int) -> Size:
-    """Return the upright size of a stored one, or the other way round."""
-    return (size[1], size[0]) if _TURNS[orientation][0] else size
 
 
 def fitted(size: Size, side: int) -> Size:
@@ -47,14 +28,15 @@ class Raster:
     stored: pyvips.Image | Pixels
     space: Space = SRGB
     orientation: int = 1
-    was_cmyk: bool = False
+    converted_from: str | None = None
+    """CMYK or Lab, if the file holds such colors and these are their sRGB."""
 
     @property
     def size(self) -> Size:
         """The upright size."""
         return turned((self._shape[1], self._shape[0]), self.orientation)
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         return self.stored.dtype if isinstance(self.stored, np.ndarray) else DTYPES[self.stored.format]
 
@@ -67,7 +49,7 @@ class Raster:
     def has_alpha(self) -> bool:
         return self._shape[2] in (2, 4)
 
-    @property
+    @cached_property
     def _shape(self) -> tuple[int, ...]:
         stored = self.stored
         return stored.shape if isinstance(stored, np.ndarray) else (stored.height, stored.width, stored.bands)
@@ -78,18 +60,16 @@ class Raster:
 
     def upright(self) -> Pixels:
         """Return all pixels upright. Do not change them."""
-        return _turn(self.array(), self.orientation)
+        return turn(self.array(), self.orientation)
 
     def bands(self, rows: int) -> Iterator[tuple[int, Pixels]]:
         """Yield upright bands from top to bottom, each with its first row. Do not change them."""
         if self.orientation == 1 and not isinstance(self.stored, np.ndarray):
             yield from fetch_bands(self.stored, rows)
             return
-        pixels, height = self.array(), self.size[1]
-        swap, flip = _TURNS[self.orientation]
-        for top in range(0, height, rows):
-            span = slice(max(0, height - top - rows), height - top) if flip in (0, -1) else slice(top, top + rows)
-            yield top, _turn(pixels[:, span] if swap else pixels[span], self.orientation)
+        pixels = self.array()
+        for top in range(0, self.size[1], rows):
+            yield top, upright_band(pixels, self.orientation, top, rows)
 
     def resized(self, size: Size) -> "Raster":
         """Reduce to an upright `size` with a Lanczos filter. Transparent pixels lend no color to their neighbors."""
@@ -105,21 +85,15 @@ class Raster:
         return replace(self, stored=(mixed if self.dtype.kind == "f" else mixed.rint()).cast(image.format))
 
 
-def _turn(pixels: Pixels, orientation: int) -> Pixels:
-    swap, flip = _TURNS[orientation]
-    pixels = cv2.transpose(pixels) if swap else pixels
-    return np.atleast_3d(pixels if flip is None else cv2.flip(pixels, flip))
-
-
 def interpret(decoded: pyvips.Image | Pixels, profile: bytes | None, orientation: int) -> Raster:
     """Give a decoder's pixels their color space. CMYK, Lab and profiles with no way back become sRGB."""
     model = color_model(profile or b"")
     if not isinstance(decoded, np.ndarray):
         if decoded.interpretation == "cmyk":
             converted = _managed(decoded, profile) if model == b"CMYK" else _from_plain_cmyk(decoded)
-            return Raster(converted, SRGB, orientation, was_cmyk=True)
-        if decoded.interpretation in ("lab", "labs", "labq"):
-            return Raster(decoded.colourspace("rgb16" if decoded.format == "short" else "srgb"), SRGB, orientation)
+            return Raster(converted, SRGB, orientation, converted_from="CMYK")
+        if decoded.interpretation == "labs":
+            return Raster(decoded.colourspace("rgb16"), SRGB, orientation, converted_from="Lab")
         decoded = decoded[:4] if decoded.bands > 4 else decoded
 
     raster = Raster(decoded, SRGB, orientation)

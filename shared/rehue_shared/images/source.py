@@ -15,17 +15,18 @@ import numpy as np
 import pyvips
 from numpy.typing import NDArray
 
-from rehue_shared.choices import Metadata
 from rehue_shared.errors import ImageError, RehueError, TooLargeError, UsageError
 from rehue_shared.images.formats import HEAD_BYTES, RAW_SUFFIXES, Format, format_of, is_camera_raw
 from rehue_shared.images.libvips import damaged
 from rehue_shared.images.memory import read_array, read_pillow
+from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.exif import says_adobe_rgb
 from rehue_shared.images.metadata.tags import carry_tags
 from rehue_shared.images.metadata.xmp import NAMESPACE
+from rehue_shared.images.orientation import turned
 from rehue_shared.images.preview import Preview, preview_of, reduce
 from rehue_shared.images.profiles.standards import adobe_rgb, refuse_hdr
-from rehue_shared.images.raster import Raster, fitted, interpret, turned
+from rehue_shared.images.raster import Raster, fitted, interpret
 from rehue_shared.images.stored import Stored, raw_error
 from rehue_shared.limits import MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS
 
@@ -126,10 +127,7 @@ def is_rehue_output(path: Path) -> bool:
 
 def has_location(source: Source) -> bool:
     """Whether a copy of the file could give away where it was taken: by a field, or by a part that is not read."""
-    size = source.width, source.height
-    _, dropped = carry_tags(
-        source.stored.tags, Metadata.NO_LOCATION, size=size, edit={}, has_profile=True, reframed=False
-    )
+    _, dropped = carry_tags(source.stored.tags, Change(size=(source.width, source.height), keeps_location=False))
     return bool({*dropped, *source.stored.extras} - {"thumbnail", "clipping path"})
 
 

@@ -12,7 +12,8 @@ from rehue_shared.errors import OutputError, UsageError
 from rehue_shared.images.containers import jpeg
 from rehue_shared.images.formats import Format, output_format
 from rehue_shared.images.libvips import Pixels
-from rehue_shared.images.raster import Raster, Size
+from rehue_shared.images.orientation import Size
+from rehue_shared.images.raster import Raster
 from rehue_shared.images.stored import Encoding, Fidelity
 
 BAND_ROWS = jpeg.BAND_ROWS

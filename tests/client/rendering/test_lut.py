@@ -15,8 +15,9 @@ from support.pictures import picture
 def test_red_changes_fastest_and_values_stay_in_range():
     rows = np.loadtxt(cube(Tint(), strength=0.5).splitlines()[2:])
     assert rows.shape == (LUT_SIZE**3, 3)
-    assert rows[1] == pytest.approx([1.1 / (LUT_SIZE - 1), 0, 0], abs=1e-6)
-    assert rows[-1] == pytest.approx([1, 1, 0.9])
+    assert rows[1] == pytest.approx([1.1 / (LUT_SIZE - 1), 0, 0], abs=1e-3)
+    assert rows[-1] == pytest.approx([1, 1, 0.9], abs=1e-3)
+    assert (rows.min(), rows.max()) == (0, 1)
 
 
 def test_a_title_cannot_break_the_file():

@@ -13,6 +13,7 @@ from PIL import Image, IptcImagePlugin, PngImagePlugin
 from rehue.rendering import Frame, render_file
 from rehue_shared.choices import Metadata
 from rehue_shared.images import has_location, is_rehue_output, open_image
+from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.directories import UNDEFINED, Directory, Field, Tag
 from rehue_shared.images.metadata.exif import MAX_EXIF_BYTES, carry_exif, read_exif, write_exif
 from rehue_shared.images.profiles.standards import adobe_rgb
@@ -116,6 +117,15 @@ def test_an_mpo_gives_its_first_picture():
     assert has_location(open_image(data))  # the other picture could hold one
 
 
+def test_face_regions_turn_with_the_picture():
+    area = b'<rs:Area xmlns:a="http://ns.adobe.com/xmp/sType/Area#" a:x="0.2" a:y="0.1" a:w="0.3"><a:h>0.05</a:h></rs:Area>'
+    exif = Image.Exif()
+    exif[274] = 6  # a quarter turn clockwise: the top left goes to the top right
+    source = open_image(file_of(PHOTO, "JPEG", exif=exif, xmp=XMP.replace(b"Faces", area)))
+    values = xmp_values(opened(render_file(source, None).data))
+    assert [float(values[name]) for name in "xywh"] == [0.9, 0.2, 0.05, 0.3]
+
+
 def test_face_regions_go_when_the_picture_is_reframed():
     frame = Frame(corners=((0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9)), aspect=1)
     result = render_file(open_image(tagged_jpeg()), None, frame=frame)
@@ -156,13 +166,13 @@ def test_metadata_that_cannot_be_filtered_is_dropped(xmp):
 def test_maker_notes_stay_in_place_without_their_preview():
     note = b"Maker\xff\xd8\xff\xdbpicture\xff\xd9end"
     details = Directory(fields={Tag.MAKER_NOTE: Field(UNDEFINED, note, 900)})
-    exif, dropped = carry_exif(Directory(children={Tag.EXIF: details}), (1, 1), location=True, has_profile=True)
+    exif, dropped = carry_exif(Directory(children={Tag.EXIF: details}), Change(size=(1, 1)))
     assert (write_exif(exif)[900 : 900 + len(note)], dropped) == (b"Maker" + bytes(13) + b"end", ["thumbnail"])
 
 
 def test_exif_too_long_for_a_block_loses_its_largest_field():
     fields = {270: Field(UNDEFINED, bytes(MAX_EXIF_BYTES)), 271: Field(UNDEFINED, b"Acme")}
-    exif, dropped = carry_exif(Directory(fields=fields), (1, 1), location=True, has_profile=True)
+    exif, dropped = carry_exif(Directory(fields=fields), Change(size=(1, 1)))
     assert (list(exif.fields), dropped) == ([271], ["oversized EXIF fields"])
 
 

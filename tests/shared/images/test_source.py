@@ -73,6 +73,11 @@ def test_a_jpeg_that_was_cut_and_closed_again_gives_no_partial_picture(progressi
             source.preview(side)
 
 
+def test_a_gif_that_was_cut_and_closed_again_gives_no_partial_picture(files):
+    with pytest.raises(ImageError, match="cut short"):
+        open_image(files["GIF"][:3000] + bytes(300) + b";").preview(10)
+
+
 def test_the_harmless_slips_of_cameras_are_no_damage(files):
     data = files["JPEG"]
     scan = data.index(b"\xff\xda")
@@ -118,6 +123,16 @@ def test_every_layout_of_tiff_is_read(options):
     file, deep = io.BytesIO(), PHOTO * np.uint16(257)
     tifffile.imwrite(file, deep.transpose(2, 0, 1) if "planarconfig" in options else deep, photometric="rgb", **options)
     assert np.array_equal(open_image(file.getvalue()).raster().array(), deep)
+
+
+def test_a_pyramid_is_one_page_if_its_levels_share_a_page_number():
+    def pages(*numbers):
+        sizes = zip((PHOTO, PHOTO[::2, ::2]), numbers, strict=True)
+        return tiff_of(*((pixels, {"extratags": [(297, "H", 2, (number, 2))]}) for pixels, number in sizes))
+
+    assert open_image(pages(0, 0)).width == 120
+    with pytest.raises(ImageError, match="multi-page"):
+        open_image(pages(0, 1))
 
 
 def test_a_spare_channel_is_not_taken_for_alpha():

@@ -2,11 +2,16 @@
 
 import io
 
-import numpy as np
 import pyvips
 
-from rehue_shared.errors import ImageError
-from rehue_shared.images.containers.heif import Primary, read_primary, replace_exif, to_full_range
+from rehue_shared.images.containers.heif import (
+    Primary,
+    check_crop,
+    read_primary,
+    replace_exif,
+    to_full_range,
+    without_copies_of_gray,
+)
 from rehue_shared.images.libvips import Pixels, from_array, to_array, with_blobs
 from rehue_shared.images.memory import pillow_pixels
 from rehue_shared.images.metadata.exif import write_exif
@@ -22,19 +27,14 @@ def read(data: bytes) -> Stored:
     if primary.fidelity.bits or primary.cropped:
         header = pyvips.Image.heifload_buffer(data)  # crops the picture and turns it upright by itself
         width, height, orientation, decoder = header.width, header.height, 1, _decode_any
-        if primary.width * primary.height > 2 * width * height + 2**20:
-            raise ImageError("This AVIF hides most of its pixels behind a crop. Export it again.")
+        check_crop(primary, width, height)
     else:
         width, height, orientation, decoder = primary.width, primary.height, primary.orientation, _decode_plain
-
-    def decode() -> Pixels:
-        pixels = decoder(data, primary)
-        return np.ascontiguousarray(pixels[..., ::3]) if primary.gray and pixels.shape[2] > 2 else pixels
 
     return Stored(
         width,
         height,
-        decode,
+        lambda: without_copies_of_gray(decoder(data, primary), primary),
         orientation=orientation,
         profile=primary.profile,
         fidelity=primary.fidelity,

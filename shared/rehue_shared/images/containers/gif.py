@@ -11,7 +11,7 @@ _EXTENSION, _PICTURE, _TRAILER = 0x21, 0x2C, 0x3B
 def read(data: bytes) -> Stored:
     """Make sure that there is one whole picture."""
     width, height = _extent(data)
-    return Stored(width, height, lambda: pyvips.Image.gifload_buffer(data, access="sequential", fail_on="error"))
+    return Stored(width, height, lambda: pyvips.Image.gifload_buffer(data, access="sequential", fail_on="warning"))
 
 
 def _extent(data: bytes) -> tuple[int, int]:

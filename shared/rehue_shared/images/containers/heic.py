@@ -5,15 +5,14 @@ import io
 import numpy as np
 import pillow_heif
 
-from rehue_shared.errors import ImageError
-from rehue_shared.images.containers.heif import read_primary, to_full_range
+from rehue_shared.images.containers.heif import check_crop, read_primary, to_full_range, without_copies_of_gray
 from rehue_shared.images.libvips import Pixels, from_array, to_array
 from rehue_shared.images.metadata.exif import write_exif
 from rehue_shared.images.stored import Encoding, Stored
 
 QUALITY = 75  # on x265's scale, this is as close to the pixels as a JPEG of quality 95
 _PRESET = "ultrafast"  # 7 times as fast as the usual "slow", for half a decibel at the same size
-_TILED_ABOVE = 8192 * 4320  # HEVC's levels end here, and decoders with them
+_MAX_SIDE, _MAX_PIXELS = 8192, 8192 * 4320  # HEVC's levels end here, and decoders with them; larger is tiled
 _TILE_SIDE = 2048
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
@@ -30,11 +29,10 @@ def read(data: bytes) -> Stored:
         if picture.premultiplied_alpha:
             image = from_array(pixels)
             pixels = to_array(image.unpremultiply().rint().cast(image.format))
-        return pixels
+        return without_copies_of_gray(pixels, primary)
 
     width, height = pillow_heif.open_heif(io.BytesIO(data)).size
-    if primary.width * primary.height > 2 * width * height + 2**20:  # the decoder works on the uncropped picture
-        raise ImageError("This HEIC hides most of its pixels behind a crop. Export it again.")
+    check_crop(primary, width, height)
     return Stored(
         width,
         height,
@@ -56,7 +54,7 @@ def write(pixels: Pixels, encoding: Encoding) -> bytes:
         "chroma": 420 if fidelity.subsampled else 444,
         "matrix_coefficients": 0 if fidelity.lossless and channels > 2 else 6,
         "bit_depth": (fidelity.bits or 12) if pixels.itemsize == 2 else 8,
-        "tile_size": _TILE_SIDE if width * height > _TILED_ABOVE or max(width, height) > 8192 else 0,
+        "tile_size": _TILE_SIDE if width * height > _MAX_PIXELS or max(width, height) > _MAX_SIDE else 0,
         "enc_params": {"preset": _PRESET},
         "icc_profile": encoding.profile,
         "exif": b"Exif\0\0" + write_exif(exif) if exif else None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rehue_shared.errors import ImageError
 from rehue_shared.images.formats import brands
 from rehue_shared.images.libvips import Pixels, damaged
 from rehue_shared.images.metadata.exif import read_exif, resolution_of
@@ -17,6 +18,7 @@ _SEQUENCES = {b"avis", b"msf1", b"hevc", b"hevx"}
 _AUXILIARIES = {b"gainmap": "gain map", b"depth": "depth map", b"auxid:2": "depth map", b"matte": "mattes"}
 _ITEMS = {b"tmap": "gain map"}
 _PICTURES = (b"av01", b"hvc1", b"grid")
+_PADDING_PIXELS = 2**20  # more than encoders add to fill their last blocks
 _RGB_MATRIX = 0  # no conversion to luma and chroma, which only lossless files skip
 
 _Boxes = list[tuple[bytes, memoryview]]
@@ -76,6 +78,17 @@ def replace_exif(data: bytes, exif: bytes) -> bytes:
     kinds = _kinds(meta[b"iinf"])
     old = next(block for item, block in _blocks(data, meta, kinds) if kinds[item] == b"Exif")
     return data.replace(old, (bytes(4) + exif).ljust(len(old), b"\0"))  # four bytes count a prefix, and there is none
+
+
+def check_crop(primary: Primary, width: int, height: int) -> None:
+    """Refuse a picture whose visible size says little about the work of decoding it, which the pixel limit bounds."""
+    if primary.width * primary.height > 2 * width * height + _PADDING_PIXELS:
+        raise ImageError("The file hides most of its pixels behind a crop. Export it again.")
+
+
+def without_copies_of_gray(pixels: Pixels, primary: Primary) -> Pixels:
+    """Return one channel for a gray picture that its decoder spread over three, and alpha if there is one."""
+    return np.ascontiguousarray(pixels[..., ::3]) if primary.gray and pixels.shape[2] > 2 else pixels
 
 
 def to_full_range(pixels: Pixels, bits: int) -> Pixels:

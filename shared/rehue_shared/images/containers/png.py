@@ -42,6 +42,7 @@ def read(data: bytes) -> Stored:
     texts = list(_texts([(name, bytes(chunk[8:-4])) for name, chunk in chunks if name in _TEXT_CHUNKS]))
     tags, extras = _tags(found, texts)
     extras += [name for chunk, name in _EXTRAS.items() if chunk in found]
+    extras += ["data after the picture"] * (len(data) > len(_SIGNATURE) + sum(len(chunk) for _, chunk in chunks))
     return Stored(
         width, height, decode, orientation=orientation_of(tags.exif), profile=_profile(found), tags=tags, extras=extras
     )

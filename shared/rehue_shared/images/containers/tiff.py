@@ -24,6 +24,8 @@ from rehue_shared.images.stored import Encoding, Fidelity, Stored, raw_error
 _DESCRIPTIVE = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(40091, 40096)}
 _EXTRAS = {Tag.LAYERS: "layers", Tag.GEO_KEYS: "GeoTIFF coordinates", Tag.SUBDIRECTORIES: "thumbnail"}
 _SENSOR_DATA = (32803, 34892)  # photometric interpretations: a color filter array, and linear raw
+_LAB = (8, 9, 10)
+_FOREIGN_COMPRESSIONS = {34712: "JPEG 2000", 34887: "LERC", 34925: "LZMA", 50000: "Zstandard", 50002: "JPEG XL"}
 _NOT_A_PAGE = 0b101  # subfile types: a reduced copy, and a mask
 _MAX_DIRECTORIES = 64  # more than the levels of any pyramid
 _UNCOMPRESSED = 1
@@ -37,7 +39,7 @@ def read(data: bytes) -> Stored:
         directories.append(read_directory(data, directories[-1].following))
     if _is_raw(data, directories[0]):
         raise raw_error()
-    pages = [index for index, found in enumerate(directories) if not found.number(Tag.SUBFILE_TYPE) & _NOT_A_PAGE]
+    pages = [index for index, found in enumerate(directories) if _is_page(found, directories[:index])]
     if len(pages) > 1:
         raise ImageError("This is a multi-page TIFF, and rehue corrects one picture a file. Export each page alone.")
     index = pages[0] if pages else 0
@@ -65,6 +67,14 @@ def read(data: bytes) -> Stored:
     )
 
 
+def _is_page(directory: Directory, earlier: list[Directory]) -> bool:
+    # ImageMagick marks the levels of a pyramid as pages, but gives them all one page number.
+    number, width = directory.numbers(Tag.PAGE_NUMBER), directory.number(Tag.WIDTH)
+    halved = earlier and abs(earlier[-1].number(Tag.WIDTH) - 2 * width) <= 1
+    is_level = halved and number and number == earlier[-1].numbers(Tag.PAGE_NUMBER)
+    return not is_level and not directory.number(Tag.SUBFILE_TYPE) & _NOT_A_PAGE
+
+
 def _is_raw(data: bytes, first: Directory) -> bool:
     inner = [read_directory(data, offset) for offset in first.numbers(Tag.SUBDIRECTORIES)[:_MAX_DIRECTORIES]]
     has_sensor_data = any(found.number(Tag.PHOTOMETRIC) in _SENSOR_DATA for found in (first, *inner))
@@ -74,6 +84,10 @@ def _is_raw(data: bytes, first: Directory) -> bool:
 def _check_pixels(page: Directory, size: int) -> None:
     if page.number(Tag.SAMPLE_FORMAT, 1) != 1 or page.number(Tag.BITS, 1) not in (1, 2, 4, 8, 16):
         raise ImageError("This TIFF has floating-point, signed, 12-bit or 32-bit samples. Export it in 8 or 16 bits.")
+    if page.number(Tag.PHOTOMETRIC) in _LAB and page.number(Tag.BITS) != 16:
+        raise ImageError("This TIFF has 8-bit Lab colors, which rehue cannot read. Export it as RGB.")
+    if name := _FOREIGN_COMPRESSIONS.get(page.number(Tag.COMPRESSION)):
+        raise ImageError(f"This TIFF is compressed with {name}, which rehue cannot read. Export it with LZW or ZIP.")
     offsets = page.numbers(Tag.STRIP_OFFSETS) or page.numbers(Tag.TILE_OFFSETS)
     sizes = page.numbers(Tag.STRIP_SIZES) or page.numbers(Tag.TILE_SIZES)
     if not offsets or any(offset + length > size for offset, length in zip(offsets, sizes, strict=False)):

@@ -3,6 +3,7 @@
 import re
 import struct
 
+from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.directories import (
     LONG,
     RATIONAL,
@@ -66,10 +67,8 @@ def says_adobe_rgb(exif: Directory | None) -> bool:
     return bool(interop and interop.raw(Tag.INTEROP_INDEX).startswith(b"R03"))
 
 
-def carry_exif(
-    original: Directory | None, size: tuple[int, int], *, location: bool, has_profile: bool
-) -> tuple[Directory | None, list[str]]:
-    """Return the EXIF of an upright output of `size`, and the names of what was left out."""
+def carry_exif(original: Directory | None, change: Change) -> tuple[Directory | None, list[str]]:
+    """Return the EXIF of an output, and the names of what was left out."""
     if original is None or original is UNREADABLE:
         return None, ["unreadable EXIF"] * (original is UNREADABLE)
     exif, dropped = original.copy(), ["thumbnail"] * bool(original.following)
@@ -77,16 +76,17 @@ def carry_exif(
     dropped += ["metadata inside the EXIF"] * any(tag in exif.fields for tag in _FOREIGN_BLOCKS)
     for tag in (*_OFFSETS, *_FOREIGN_BLOCKS):
         exif.fields.pop(tag, None)
-    if not location:
+    if not change.keeps_location:
         dropped += ["location"] * bool(exif.children.pop(Tag.GPS, Directory()).fields.keys() - {0})  # 0: the version
         # Several makers keep coordinates or place names in their notes, each in a layout of their own.
         dropped += ["maker notes"] * bool(details.fields.pop(Tag.MAKER_NOTE, None))
     dropped += _fit(exif) + _blank_preview(details)
 
+    width, height = change.size
     _replace(exif, {Tag.ORIENTATION: 1}, SHORT)
-    _replace(exif, {Tag.WIDTH: size[0], Tag.HEIGHT: size[1]}, LONG)
-    _replace(details, {Tag.PIXEL_WIDTH: size[0], Tag.PIXEL_HEIGHT: size[1]}, LONG)
-    if not has_profile and details.number(Tag.COLOR_SPACE) == _UNCALIBRATED:
+    _replace(exif, {Tag.WIDTH: width, Tag.HEIGHT: height}, LONG)
+    _replace(details, {Tag.PIXEL_WIDTH: width, Tag.PIXEL_HEIGHT: height}, LONG)
+    if not change.keeps_profile and details.number(Tag.COLOR_SPACE) == _UNCALIBRATED:
         details.put(Tag.COLOR_SPACE, SHORT, _SRGB)
         details.children.pop(Tag.INTEROP, None)
     return exif, dropped

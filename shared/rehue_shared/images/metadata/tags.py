@@ -1,10 +1,9 @@
 """A file's metadata, whatever its format, and the choice of what an output carries."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rehue_shared.choices import Metadata
+from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.directories import Directory
 from rehue_shared.images.metadata.exif import Resolution, carry_exif, put_resolution, resolution_of
 from rehue_shared.images.metadata.iptc import carry_iptc
@@ -36,27 +35,18 @@ class Tags:
         return exif
 
 
-def carry_tags(
-    tags: Tags,
-    choice: Metadata,
-    *,
-    size: tuple[int, int],
-    edit: Mapping[str, str],
-    has_profile: bool,
-    reframed: bool,
-) -> tuple[Tags, list[str]]:
-    """Return the tags of an upright output of `size`, and the names of what was left out.
+def carry_tags(tags: Tags, change: Change) -> tuple[Tags, list[str]]:
+    """Return the tags of an output, and the names of what was left out."""
+    exif, dropped = carry_exif(tags.exif, change)
+    xmp, dropped_xmp = carry_xmp(tags.xmp, change)
+    iptc, dropped_iptc = carry_iptc(tags.iptc, location=change.keeps_location)
 
-    `edit` becomes the note in the XMP. `reframed` says that places in the picture have moved.
-    """
-    if choice == Metadata.NONE:
-        return Tags(), ["metadata"] * bool(tags.exif or tags.xmp or tags.iptc or tags.texts)
-    location = choice == Metadata.ALL
-    exif, dropped = carry_exif(tags.exif, size, location=location, has_profile=has_profile)
-    xmp, dropped_xmp = carry_xmp(tags.xmp, size, edit, location=location, has_profile=has_profile, reframed=reframed)
-    iptc, dropped_iptc = carry_iptc(tags.iptc, location=location)
-
-    texts = [(key, text) for key, text in tags.texts if location or not _PLACE.search(key)]
+    texts = [(key, text) for key, text in tags.texts if change.keeps_location or not _PLACE.search(key)]
     dropped += dropped_xmp + dropped_iptc + ["location"] * (len(texts) < len(tags.texts))
     kept = tuple((key, text) for key, text in texts if not _COPIED_FIELD.search(key))
     return Tags(exif, (xmp,) if xmp else (), iptc, tags.resolution, kept), dropped
+
+
+def drop_tags(tags: Tags) -> tuple[Tags, list[str]]:
+    """Return the tags of an output that keeps none, and the name of what was left out."""
+    return Tags(), ["metadata"] * bool(tags.exif or tags.xmp or tags.iptc or tags.texts)

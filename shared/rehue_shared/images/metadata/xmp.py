@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from xml.dom import minidom
 from xml.parsers.expat import ExpatError
 
 from rehue_shared import __version__
+from rehue_shared.images.metadata.change import Change
+from rehue_shared.images.orientation import swaps_axes, turn_point
 
 NAMESPACE = "urn:rehue:edit:1"
 """Of the edit note. Its last part is the note's version."""
@@ -13,6 +16,7 @@ NAMESPACE = "urn:rehue:edit:1"
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _XMLNS = "http://www.w3.org/2000/xmlns/"
 _NOTE = "http://ns.adobe.com/xmp/note/"
+_AREAS = ("http://ns.adobe.com/xmp/sType/Area#", "http://ns.adobe.com/xap/1.0/sType/Dimensions#")
 _EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}"/></x:xmpmeta>'
 _PACKET = '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>{}<?xpacket end="w"?>'
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -38,22 +42,14 @@ _REGIONS = {r"schemas/regions/ Regions$|microsoft\.com/photo/1\.2/ RegionInfo$| 
 _Property = minidom.Element | minidom.Attr
 
 
-def carry_xmp(
-    packets: Sequence[bytes],
-    size: tuple[int, int],
-    edit: Mapping[str, str],
-    *,
-    location: bool,
-    has_profile: bool,
-    reframed: bool,
-) -> tuple[bytes, list[str]]:
-    """Return the packet of an upright output of `size`, or none if it would be empty, and what was left out."""
+def carry_xmp(packets: Sequence[bytes], change: Change) -> tuple[bytes, list[str]]:
+    """Return the packet of an output, or none if it would be empty, and the names of what was left out."""
     document, dropped = _merged(packets)
-    unwanted = (
-        _STALE | ({} if location else _LOCATION) | ({} if has_profile else _COLORS) | (_REGIONS if reframed else {})
-    )
-    current = {"Orientation": 1, "ImageWidth": size[0], "ImageLength": size[1]}
-    current |= {"PixelXDimension": size[0], "PixelYDimension": size[1]}
+    unwanted = _STALE | ({} if change.keeps_location else _LOCATION) | ({} if change.keeps_profile else _COLORS)
+    unwanted |= _REGIONS if change.reframed else {}
+    width, height = change.size
+    current = {"Orientation": 1, "ImageWidth": width, "ImageLength": height}
+    current |= {"PixelXDimension": width, "PixelYDimension": height}
     for owner, item in list(_properties(_root(document))):
         key = f"{item.namespaceURI} {item.localName}"
         if names := [name for pattern, name in unwanted.items() if re.search(pattern, key)]:
@@ -62,9 +58,26 @@ def carry_xmp(
         elif item.localName in current and re.search(r"adobe\.com/(tiff|exif)/", key):
             _set_text(document, item, str(current[item.localName]))
 
-    if edit:
-        _describe(document, "rehue", NAMESPACE, {"version": __version__, **edit})
+    if change.orientation != 1:
+        _turn_regions(document, change.orientation)
+    if change.edit:
+        _describe(document, "rehue", NAMESPACE, {"version": __version__, **change.edit})
     return (_written(document) if _root(document).hasChildNodes() else b""), dropped
+
+
+def _turn_regions(document: minidom.Document, orientation: int) -> None:
+    """Make the areas of tagged faces, which refer to the picture as it was stored, follow it upright."""
+    for owner in list(document.getElementsByTagName("*")):
+        items = {item.localName: item for _, item in _own_properties(owner) if item.namespaceURI in _AREAS}
+        texts = {name: _text(item) for name, item in items.items()}
+        if swaps_axes(orientation) and texts.keys() >= {"w", "h"}:
+            texts["w"], texts["h"] = texts["h"], texts["w"]
+        with suppress(KeyError, ValueError):
+            texts["x"], texts["y"] = (
+                f"{value:.6f}" for value in turn_point(float(texts["x"]), float(texts["y"]), orientation)
+            )
+        for name, item in items.items():
+            _set_text(document, item, texts[name])
 
 
 def split_xmp(packet: bytes, limit: int) -> tuple[bytes, bytes, bytes]:
@@ -157,6 +170,12 @@ def _remove(owner: minidom.Element, item: _Property) -> None:
         owner.removeAttributeNode(item)
     else:
         owner.removeChild(item)
+
+
+def _text(item: _Property) -> str:
+    if isinstance(item, minidom.Attr):
+        return item.value
+    return "".join(child.data for child in item.childNodes if isinstance(child, minidom.Text))
 
 
 def _set_text(document: minidom.Document, item: _Property, text: str) -> None:

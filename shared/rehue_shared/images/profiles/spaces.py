@@ -5,7 +5,7 @@ photo is corrected like its sRGB twin and keeps its gamut.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
@@ -68,17 +68,25 @@ class MatrixSpace(Space):
 
     def reader(self, dtype: np.dtype[Any], curves: Step | None = None, *, precise: bool = False) -> Step:
         linearize = sample_lookup(self.light[:, :: (FINE - 1) // full_scale(dtype)])
-        table = _srgb_tables()[0]
-        encode = float_lookup(curves(table.copy()) if curves else table, *_SPAN, precise=precise)
+        table = _srgb_tables()[0].copy()
+        if curves:  # only on the entries that this gamut reaches, which saves milliseconds on every photo
+            extremes = np.minimum(self.matrix, 0).sum(axis=1).min(), np.maximum(self.matrix, 0).sum(axis=1).max()
+            first, last = np.interp(extremes, _SPAN, (0, FINE - 1)).astype(int)
+            table[:, first : last + 2] = curves(table[:, first : last + 2].copy())
+        encode = float_lookup(table, *_SPAN, precise=precise)
         return lambda samples: encode(cv2.transform(linearize(samples), self.matrix))
 
     def writer(self, *, precise: bool = False) -> Step:
         linearize = float_lookup(_srgb_tables()[1], *_SPAN, precise=precise)
-        inverse, steps = np.linalg.inv(self.matrix), np.linspace(0, 1, FINE)
-        table = np.dstack([np.interp(steps, light, steps) for light in self.light[0].T])
-        table[:, 0] = 0  # a curve that starts flat leaves black open
-        encode = float_lookup(table, 0, 1, precise=precise)
+        encode, inverse = float_lookup(self._samples_of_light, 0, 1, precise=precise), np.linalg.inv(self.matrix)
         return lambda colors: encode(cv2.transform(linearize(colors), inverse))
+
+    @cached_property
+    def _samples_of_light(self) -> Floats:
+        steps = np.linspace(0, 1, FINE)
+        table = np.dstack([np.interp(steps, light, steps) for light in self.light[0].T]).astype(np.float32)
+        table[:, 0] = 0  # a curve that starts flat leaves black open
+        return table
 
 
 @dataclass(frozen=True, eq=False)

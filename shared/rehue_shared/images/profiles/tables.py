@@ -40,7 +40,7 @@ def quantize(
 
 def sample_lookup(table: Floats) -> Step:
     """Return the step that looks up uint8 or uint16 samples in a table (1, 256 or 65536, 3)."""
-    table = table.astype(np.float32)
+    table = table.astype(np.float32, copy=False)
     if (table[..., 0] == table[..., 1]).all() and (table[..., 1] == table[..., 2]).all():
         table = table[..., 0]  # one table for all channels is twice as fast
     table = np.ascontiguousarray(table)
