@@ -11,7 +11,7 @@ const THUMBNAIL_SIDE = 240;
 const VERDICTS = { restored: "Restored", enhanced: "Enhanced", unchanged: "Good as it is" };
 
 const [card, variants, strength, notice] = ["result", "variants", "strength", "download-notice"].map(byId);
-let shown; // { photo, before, variant }
+let shown; // { photo, before, variant, ticked }. The last two differ while the ticked variant's picture is on its way.
 
 /** Fetch a variant's pictures, then show the result all at once. `original` is the photo's own preview. */
 export async function showResult(photo, original, { variants: list, one_off, glary }, signal) {
@@ -21,7 +21,7 @@ export async function showResult(photo, original, { variants: list, one_off, gla
   // A rectified result has another shape, so it is compared with the same cut of the photo.
   const [before, after] = await Promise.all([rectified ? render({ strength: 0 }) : original, render()]);
   chooseVariant.cancel();
-  shown = { photo, before };
+  shown = { photo, before, ticked: best };
   best.picture = after;
   const objects = best.objects ?? [];
   byId("objects").replaceChildren(...objects.map((found) => objectItem(found, one_off)));
@@ -48,11 +48,13 @@ export function resetStrength() {
 
 const chooseVariant = newestOnly(
   async (signal, variant) => {
+    shown.ticked = variant;
     variant.picture ??= await shown.photo.call("POST", "preview", { body: variant.recipe, signal });
     await showVariant(variant);
   },
   (error) => {
-    shown.variant.choice.checked = true; // What is ticked must be what a download gives.
+    shown.ticked = shown.variant;
+    shown.ticked.choice.checked = true;
     notifyError(notice, "That variant cannot be shown", error);
   },
 );
@@ -73,7 +75,7 @@ function advice({ status, recipe }, objects, glary, oneOff) {
     style && `In the style “${style}”.`,
     status === "unchanged" && "No adjustment ranked higher than the photo itself.",
     glary && `Glare hides ${percent(glare)} of it. Another shot from a different angle will do better.`,
-    oneOff && "Used this once. Your library is unchanged.",
+    oneOff && "Used just once. Your library is unchanged.",
   ];
   return notes.filter(Boolean).join(" ");
 }
@@ -123,6 +125,6 @@ byId("show-outline").addEventListener("change", ({ target }) =>
 );
 for (const button of card.querySelectorAll("[data-download]")) {
   button.addEventListener("click", () =>
-    download(button.dataset.download, shown.photo, shown.variant.recipe, strength.value / 100),
+    download(button.dataset.download, shown.photo, shown.ticked.recipe, strength.value / 100),
   );
 }
