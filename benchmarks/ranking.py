@@ -32,6 +32,7 @@ from rehue_shared.signature.paper import PaperSignature, measure_paper, to_squar
 
 Row = list[str | int | float]
 PAPER_SIZE = 11_000
+SOURCES = ("fivek-input", "faulty", "good")
 
 
 @dataclass
@@ -77,19 +78,21 @@ def run(setup: Setup) -> list[Table | Plot]:
 
 
 def verification(folders: Folders, model: Model) -> Table:
-    sources = ("fivek-input", "faulty", "good")
+    sources = {"all": [photo for name in SOURCES for photo in folders[name]]} | {
+        name: folders[name] for name in SOURCES
+    }
     rows: list[Row] = [
         [
             method,
             *_pairs_won(folders, model, method),
-            *(_above_degraded(folders[name], model, method) for name in sources),
+            *(_above_degraded(photos, model, method) for photos in sources.values()),
         ]
         for method in METHODS
     ]
     return Table(
         "The paper's verification",
-        "The shipped style scores features extracted from pixels. The last three columns give the share of each "
-        "folder's photos that outrank at least 7 of their 8 degraded versions. The paper reports 90% for the best of "
+        "The shipped style scores features extracted from pixels. The last four columns give the share of "
+        "photos that outrank at least 7 of their 8 degraded versions. The paper reports 90% for the best of "
         "five experts (here there is one), and 80% for the degraded versions.",
         ["Method", "Expert above original", "Good above faulty", *(f"7 of 8: {name}" for name in sources)],
         rows,
@@ -97,7 +100,7 @@ def verification(folders: Folders, model: Model) -> Table:
 
 
 def signature_cost(folders: Folders, model: Model, *, every: int) -> Table:
-    photos = [photo for name in ("fivek-input", "faulty", "good") for photo in folders[name][::every]]
+    photos = [photo for name in SOURCES for photo in folders[name][::every]]
     rows: list[Row] = []
     for method in METHODS:
         gaps = np.array([_gap(photo, model, method) for photo in photos])
@@ -128,7 +131,7 @@ def ablations(folders: Folders) -> Table:
         model = train_model([*map(read, good)], [*map(read, low)], three_levels=levels == 3)
         kept = _neighbors_kept([*map(read, sources)], [*map(read, low)], model)
         for method in METHODS:
-            degraded = _above_degraded(folders["fivek-input"] + folders["faulty"] + folders["good"], model, method)
+            degraded = _above_degraded([photo for name in SOURCES for photo in folders[name]], model, method)
             gain = _psnr_gain(folders, model, method, read)
             rows.append([method, levels, enhanced, *_pairs_won(folders, model, method), degraded, kept, gain])
     return Table(

@@ -64,8 +64,8 @@ def tone(values: Floats, brightness: Floats | float, contrast: Floats | float, p
     """
     inside = values.clip(0, 1)  # wide-gamut values keep their distance from the ends
     light = brightness * (pivot / (1 - pivot)) ** (1 - contrast) * inside**contrast
-    bent: Floats = light / (light + (1 - inside) ** contrast)
-    return values - inside + bent
+    bent: Floats = values - inside + light / (light + (1 - inside) ** contrast)
+    return bent
 
 
 def saturation_matrix(saturation: Floats | float) -> Floats:

@@ -13,10 +13,10 @@ from rehue_shared.images import Preview
 from rehue_shared.signature import descriptors, texture
 from rehue_shared.signature.samples import CELLS, split_cells, visible_pixels
 
-SAMPLES_PER_CELL = 100  # more would predict histograms better; with the longest style name, 4,000 bytes allow 109
+SAMPLES_PER_CELL = 100  # more would predict histograms better; with the longest style name, 4,000 bytes allow 106
 PARTS = {
     "samples": CELLS * SAMPLES_PER_CELL * 3,
-    "contrast": texture.CONTRAST_GRID**2,
+    "contrast": texture.CONTRAST_GRID**2 + CELLS * (texture.TONES - 1),
     "sharpness": CELLS * len(texture.THRESHOLDS),
     "descriptors": sum(descriptors.SIZES) // 2,
 }
@@ -36,6 +36,8 @@ class PaperSignature:
     """(9, 100, 3) colors."""
     contrast: Floats
     """(12, 12) in 0..0.5."""
+    tone_shares: Floats
+    """(9, 9) in 0..1: the tones in which each cell's contrast lies."""
     sharpness: Floats
     """(9, 16) in 0..1."""
     descriptors: Bytes
@@ -49,7 +51,8 @@ class PaperSignature:
     def to_bytes(self) -> bytes:
         """Return the parts end to end. Contrast is stored as a square root, as most of it is faint."""
         nibbles = self.descriptors[::2] << 4 | self.descriptors[1::2]
-        parts = (self.samples, to_bytes(np.sqrt(2 * self.contrast)), to_bytes(self.sharpness), nibbles)
+        fractions = map(to_bytes, (np.sqrt(2 * self.contrast), self.tone_shares, self.sharpness))
+        parts = (self.samples, *fractions, nibbles)
         return b"".join(part.tobytes() for part in parts)
 
     @classmethod
@@ -59,9 +62,11 @@ class PaperSignature:
             raise MessageError(f"A signature for the paper's method has {PAPER_BYTES} bytes, not {len(data)}.")
         ends = np.cumsum(list(PARTS.values()))
         samples, contrast, sharpness, nibbles = np.split(np.frombuffer(data, np.uint8), ends[:-1])
+        contrast, tone_shares = np.split(contrast, [texture.CONTRAST_GRID**2])
         return cls(
             samples.reshape(CELLS, -1, 3),
             to_floats(contrast).reshape(texture.CONTRAST_GRID, -1) ** 2 / 2,
+            to_floats(tone_shares).reshape(CELLS, -1),
             to_floats(sharpness).reshape(CELLS, -1),
             np.column_stack([nibbles >> 4, nibbles & 15]).ravel(),
         )
@@ -98,6 +103,7 @@ def measure_paper(preview: Preview) -> PaperSignature:
     return PaperSignature(
         sample_colors(cell_colors(preview)),
         texture.local_contrast(gray),
+        texture.tone_shares(gray),
         texture.sharpness(gray),
         descriptors.describe(descriptors.auto_enhance(square)),
     )

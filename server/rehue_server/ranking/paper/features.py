@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 
 from rehue_server.ranking.paper.hues import HUE_BINS, hue_bins
-from rehue_server.ranking.paper.steering import deviation
 from rehue_shared.arrays import Bytes, Floats, Integers
 from rehue_shared.color import luma, to_floats
 from rehue_shared.images import Preview
 from rehue_shared.signature import texture
-from rehue_shared.signature.paper import PaperSignature, cell_colors, to_square
+from rehue_shared.signature.paper import SAMPLES_PER_CELL, PaperSignature, cell_colors, to_square
 from rehue_shared.signature.samples import CELLS
 
 VISUAL = HUE_BINS * 10 * 10
@@ -20,7 +19,7 @@ FEATURES = VISUAL + 4 * PARAMETER
 
 _LEVELS = 16
 _LOG_STEP = np.log(texture.THRESHOLDS[1] / texture.THRESHOLDS[0])
-_QUIET = 0.5  # of 255: a spread of luma that is only rounding, and says nothing about a gain
+_QUIET = 0.2  # of 255: a step of luma that is only rounding, and says nothing about a gain
 
 
 def extract_features(preview: Preview) -> Floats:
@@ -32,16 +31,24 @@ def extract_features(preview: Preview) -> Floats:
 def predict_features(signature: PaperSignature, painted: Bytes) -> Floats:
     """Return the (n, 3176) features of n versions of a photo, from its samples as each paints them: (n, 9, 100, 3).
 
-    The histograms are those of the samples. Where a version spreads a cell's luma by some gain, it is taken to
-    multiply the local contrast and the Fourier coefficients there by the same.
+    The histograms are those of the samples. A version multiplies a cell's local contrast and Fourier coefficients by
+    one gain: the slope of its tone curve, averaged over the tones in which the cell's contrast lies.
     """
-    gains = _spread(painted) / _spread(signature.samples)
+    gains = _gains(signature, painted)
     contrast = signature.contrast.reshape(3, 4, 3, 4) * gains.reshape(-1, 3, 1, 3, 1)
     return _assemble(painted, contrast, _shifted(signature.sharpness, gains))
 
 
-def _spread(samples: Bytes) -> Floats:
-    return deviation(luma(samples.astype(np.float32))) + _QUIET
+def _gains(signature: PaperSignature, painted: Bytes) -> Floats:
+    """Return (n, 9). The slopes are read off the samples, in ten bands of their luma."""
+    ranks = luma(signature.samples).argsort(kind="stable").argsort()
+    bands = np.eye(texture.TONES, dtype=np.float32)[ranks * texture.TONES // SAMPLES_PER_CELL]
+    to_steps = np.diff(bands) * (texture.TONES / SAMPLES_PER_CELL)
+    before, after = (
+        np.abs(luma(colors.astype(np.float32)).swapaxes(0, 1) @ to_steps) + _QUIET
+        for colors in (signature.samples[None], painted)
+    )
+    return np.average(after / before, 2, np.broadcast_to(signature.tone_shares[:, None] + 1e-6, after.shape)).T
 
 
 def _shifted(sharpness: Floats, gains: Floats) -> Floats:

@@ -23,10 +23,10 @@ def levels(colors: Floats) -> Floats:
     values = colors.reshape(len(colors), -1)
     evenly = np.full(values.shape[1] // 3, 3 / values.shape[1], np.float32)
     _, saturation, value = (evenly @ cv2.cvtColor(values.reshape(len(colors), -1, 3), cv2.COLOR_RGB2HSV)).T
-    return np.column_stack([value, deviation(values), saturation])
+    return np.column_stack([value, _deviation(values), saturation])
 
 
-def deviation(values: Floats) -> Floats:
+def _deviation(values: Floats) -> Floats:
     """Return the standard deviation along the last axis, several times faster than `np.std`."""
     centered = values - values @ np.full((values.shape[-1], 1), 1 / values.shape[-1], np.float32)
     variance: Floats = np.vecdot(centered, centered) / values.shape[-1]
