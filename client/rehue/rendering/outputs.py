@@ -84,7 +84,7 @@ def render_file(
     threads: int = 1,
 ) -> Encoded:
     """Return the result as a file that keeps all it can of the source's. `edit` becomes the note in its XMP."""
-    target = output_format(source.format, format)
+    stored, target = source.stored, output_format(source.format, format)
     abilities = ABILITIES[target]
     raster, size = _scaled(source, frame, max_size)
     layout = Layout.of(raster).within(abilities)
@@ -94,21 +94,19 @@ def render_file(
 
     change = Change(
         size=size,
-        orientation=source.stored.orientation,
+        orientation=stored.orientation,
         reframed=frame is not None,
         keeps_profile=space.profile is not None,
         keeps_location=metadata == Metadata.ALL,
         edit=edit or {},
     )
-    tags, dropped = (
-        drop_tags(source.stored.tags) if metadata == Metadata.NONE else carry_tags(source.stored.tags, change)
-    )
-    fidelity = fidelity_for(source.stored.fidelity, quality, resampled=raster.size != (source.width, source.height))
+    tags, dropped = drop_tags(stored.tags) if metadata == Metadata.NONE else carry_tags(stored.tags, change)
+    fidelity = fidelity_for(stored.fidelity, quality, resampled=raster.size != (source.width, source.height))
     writer = Writer(target, size, layout, Encoding(fidelity, space.profile, tags))
     job = _Job(raster, correction, strength, frame, size, layout, space)
     _run(job, writer, threads)
     dropped += _lost(source, job, tags, abilities)
-    return Encoded(writer.finish(), target, list(dict.fromkeys([*source.stored.extras, *dropped])))
+    return Encoded(writer.finish(), target, list(dict.fromkeys([*stored.extras, *dropped])))
 
 
 def _to_array(

@@ -101,9 +101,8 @@ def interpret(decoded: pyvips.Image | Pixels, profile: bytes | None, orientation
         return raster
     if space := space_of(profile):
         return replace(raster, space=space)
-    return replace(
-        raster, stored=_managed(from_array(decoded) if isinstance(decoded, np.ndarray) else decoded, profile)
-    )
+    image = from_array(decoded) if isinstance(decoded, np.ndarray) else decoded
+    return replace(raster, stored=_managed(image, profile))
 
 
 def _managed(image: pyvips.Image, profile: bytes | None) -> pyvips.Image:

@@ -9,6 +9,9 @@ from rehue_shared.errors import ImageError
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.metadata.tags import Tags
 
+MAX_PARTS = 2**19
+"""The most chunks or boxes that are read of a file. The largest PNGs have half as many; tiny ones cost memory."""
+
 
 @dataclass(frozen=True)
 class Fidelity:

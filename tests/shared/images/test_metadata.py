@@ -118,7 +118,8 @@ def test_an_mpo_gives_its_first_picture():
 
 
 def test_face_regions_turn_with_the_picture():
-    area = b'<rs:Area xmlns:a="http://ns.adobe.com/xmp/sType/Area#" a:x="0.2" a:y="0.1" a:w="0.3"><a:h>0.05</a:h></rs:Area>'
+    area = b'<rs:Area xmlns:a="http://ns.adobe.com/xmp/sType/Area#" a:x="0.2" a:y="0.1" a:w="0.3">'
+    area += b"<a:h>0.05</a:h></rs:Area>"
     exif = Image.Exif()
     exif[274] = 6  # a quarter turn clockwise: the top left goes to the top right
     source = open_image(file_of(PHOTO, "JPEG", exif=exif, xmp=XMP.replace(b"Faces", area)))

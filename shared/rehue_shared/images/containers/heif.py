@@ -12,7 +12,7 @@ from rehue_shared.images.libvips import Pixels, damaged
 from rehue_shared.images.metadata.exif import read_exif, resolution_of
 from rehue_shared.images.metadata.tags import Tags
 from rehue_shared.images.profiles.standards import profile_of_codes
-from rehue_shared.images.stored import Fidelity, animation_error
+from rehue_shared.images.stored import MAX_PARTS, Fidelity, animation_error
 
 _SEQUENCES = {b"avis", b"msf1", b"hevc", b"hevx"}
 _AUXILIARIES = {b"gainmap": "gain map", b"depth": "depth map", b"auxid:2": "depth map", b"matte": "mattes"}
@@ -98,7 +98,9 @@ def to_full_range(pixels: Pixels, bits: int) -> Pixels:
 
 def _boxes(view: memoryview) -> Iterator[tuple[bytes, memoryview]]:
     place = 0
-    while place + 8 <= len(view):
+    for _ in range(MAX_PARTS):
+        if place + 8 > len(view):
+            return
         size, name = struct.unpack_from(">I4s", view, place)
         start = place + (16 if size == 1 else 8)
         end = place + (int.from_bytes(view[place + 8 : start]) if size == 1 else size or len(view) - place)

@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pyvips
@@ -13,7 +14,7 @@ from rehue_shared.images.metadata.exif import orientation_of, read_exif, resolut
 from rehue_shared.images.metadata.iptc import unwrap_iptc, wrap_iptc
 from rehue_shared.images.metadata.tags import Tags
 from rehue_shared.images.profiles.standards import SRGB_CURVE, SRGB_POINTS, profile_of_codes, profile_of_points
-from rehue_shared.images.stored import Encoding, Stored, animation_error
+from rehue_shared.images.stored import MAX_PARTS, Encoding, Stored, animation_error
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
@@ -29,7 +30,9 @@ _COMPRESSION = {"compression": 2, "filter": "up"}  # on photos, 4 times as fast 
 
 def read(data: bytes) -> Stored:
     """Parse the chunks, and make sure that the last one is there."""
-    chunks = list(_chunks(data))
+    chunks = list(islice(_chunks(data), MAX_PARTS))
+    if chunks[-1][0] != b"IEND":
+        raise damaged()
     found = {name: chunk[8:-4] for name, chunk in chunks}
     if b"acTL" in found and int.from_bytes(found[b"acTL"][:4]) > 1:
         raise animation_error()

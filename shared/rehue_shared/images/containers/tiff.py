@@ -69,14 +69,14 @@ def read(data: bytes) -> Stored:
 
 def _is_page(directory: Directory, earlier: list[Directory]) -> bool:
     # ImageMagick marks the levels of a pyramid as pages, but gives them all one page number.
-    number, width = directory.numbers(Tag.PAGE_NUMBER), directory.number(Tag.WIDTH)
+    number, width = directory.numbers(Tag.PAGE_NUMBER, 2), directory.number(Tag.WIDTH)
     halved = earlier and abs(earlier[-1].number(Tag.WIDTH) - 2 * width) <= 1
-    is_level = halved and number and number == earlier[-1].numbers(Tag.PAGE_NUMBER)
+    is_level = halved and number and number == earlier[-1].numbers(Tag.PAGE_NUMBER, 2)
     return not is_level and not directory.number(Tag.SUBFILE_TYPE) & _NOT_A_PAGE
 
 
 def _is_raw(data: bytes, first: Directory) -> bool:
-    inner = [read_directory(data, offset) for offset in first.numbers(Tag.SUBDIRECTORIES)[:_MAX_DIRECTORIES]]
+    inner = [read_directory(data, offset) for offset in first.numbers(Tag.SUBDIRECTORIES, _MAX_DIRECTORIES)]
     has_sensor_data = any(found.number(Tag.PHOTOMETRIC) in _SENSOR_DATA for found in (first, *inner))
     return has_sensor_data or Tag.DNG_VERSION in first.fields or data[8:11] == b"CR\2" or data[8:12] == b"IIII"
 

@@ -2,13 +2,14 @@
 
 import struct
 from collections.abc import Iterator
+from itertools import islice
 
 import pyvips
 
 from rehue_shared.images.libvips import Pixels, damaged, from_array
 from rehue_shared.images.metadata.exif import orientation_of, read_exif, resolution_of, write_exif
 from rehue_shared.images.metadata.tags import Tags
-from rehue_shared.images.stored import Encoding, Fidelity, Stored, animation_error
+from rehue_shared.images.stored import MAX_PARTS, Encoding, Fidelity, Stored, animation_error
 
 QUALITY = 95  # shows no loss
 _LOSSY = {"effort": 2}  # twice as fast as the usual 4, and 2% larger
@@ -20,7 +21,7 @@ _HAS_ALPHA = 0x10
 
 def read(data: bytes) -> Stored:
     """Parse the chunks, and make sure that they are whole."""
-    found = dict(_chunks(data))
+    found = dict(islice(_chunks(data), MAX_PARTS))
     if b"ANMF" in found:
         raise animation_error()
 

@@ -52,6 +52,7 @@ _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12
 _UNSIGNED = {BYTE: "B", SHORT: "H", LONG: "I", RATIONAL: "I", 13: "I", 16: "Q", 18: "Q"}
 _CHILDREN = {None: (Tag.EXIF, Tag.GPS), Tag.EXIF: (Tag.INTEROP,)}
 _HEADER_BYTES = 8
+_MAX_FIELDS = 4096  # in one directory, as in libtiff
 
 
 class Field(NamedTuple):
@@ -72,16 +73,17 @@ class Directory:
     following: int = 0
     """The offset of the next directory: another page, or in EXIF the thumbnail."""
 
-    def numbers(self, tag: int) -> tuple[int, ...]:
+    def numbers(self, tag: int, limit: int = 2**24) -> tuple[int, ...]:
         """Return a field's unsigned integers, two for each rational, or none if it holds something else."""
         found = self.fields.get(tag)
         if not found or not (code := _UNSIGNED.get(found.kind)):
             return ()
-        return struct.unpack(f"{self.order}{len(found.value) // struct.calcsize(code)}{code}", found.value)
+        count = min(len(found.value) // struct.calcsize(code), limit)
+        return struct.unpack_from(f"{self.order}{count}{code}", found.value)
 
     def number(self, tag: int, default: int = 0) -> int:
         """Return a field's first integer."""
-        return next(iter(self.numbers(tag)), default)
+        return next(iter(self.numbers(tag, 1)), default)
 
     def raw(self, tag: int) -> bytes:
         """Return a field's bytes, or none if it is missing."""
@@ -120,6 +122,8 @@ def read_directory(data: bytes, offset: int | None = None, *, role: Tag | None =
         offset = pointer.unpack_from(data, pointer.size)[0]
     start = min(offset, len(data)) + counter.size
     end = start + entry.size * counter.unpack_from(data, start - counter.size)[0]
+    if end - start > _MAX_FIELDS * entry.size:
+        raise struct.error("too many fields")
 
     directory = Directory(order)
     for place in range(start, end, entry.size):

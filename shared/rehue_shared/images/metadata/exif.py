@@ -21,7 +21,7 @@ Resolution = tuple[float, float]
 
 _OFFSETS = (Tag.STRIP_OFFSETS, Tag.STRIP_SIZES, Tag.SUBDIRECTORIES, Tag.THUMBNAIL_OFFSET, Tag.THUMBNAIL_SIZE)
 _FOREIGN_BLOCKS = (Tag.XMP, Tag.IPTC, Tag.PHOTOSHOP, Tag.PROFILE, Tag.DNG_PRIVATE)  # would escape their own filters
-_EMBEDDED_JPEG = re.compile(rb"\xff\xd8\xff[\xc0\xc4\xdb\xe0].*\xff\xd9", re.DOTALL)
+_JPEG_START = re.compile(rb"\xff\xd8\xff[\xc0\xc4\xdb\xe0]")
 _UNCALIBRATED, _SRGB = 0xFFFF, 1
 _INCH, _CENTIMETER = 2, 3
 
@@ -100,10 +100,12 @@ def _replace(directory: Directory, values: dict[Tag, int], kind: int) -> None:
 def _blank_preview(details: Directory) -> list[str]:
     """Overwrite a picture inside the maker notes, where nothing may move."""
     note = details.raw(Tag.MAKER_NOTE)
-    blanked, count = _EMBEDDED_JPEG.subn(lambda found: bytes(len(found[0])), note)
-    if count:
-        details.fields[Tag.MAKER_NOTE] = details.fields[Tag.MAKER_NOTE]._replace(value=blanked)
-    return ["thumbnail"] * count
+    end = note.rfind(b"\xff\xd9") + 2
+    if not (found := _JPEG_START.search(note, 0, end)):
+        return []
+    blanked = note[: found.start()].ljust(end, b"\0") + note[end:]
+    details.fields[Tag.MAKER_NOTE] = details.fields[Tag.MAKER_NOTE]._replace(value=blanked)
+    return ["thumbnail"]
 
 
 def _fit(exif: Directory) -> list[str]:

@@ -17,9 +17,11 @@ from rehue_shared.color import to_linear, to_srgb
 from rehue_shared.images.libvips import from_array, to_array, with_profile
 from rehue_shared.images.profiles.icc import color_model, read_curve, read_numbers, read_tags
 from rehue_shared.images.profiles.standards import SRGB_POINTS, colorants
-from rehue_shared.images.profiles.tables import FINE, Step, float_lookup, full_scale, ramp, sample_lookup
+from rehue_shared.images.profiles.tables import FINE, Step, float_lookup, full_scale, quantize, ramp, sample_lookup
 
 _SPAN = (-2.0, 3.0)  # of the tables: holds all of ProPhoto RGB, and puts 0 and 1 on entries
+_INDEX = np.dtype(np.uint16)
+_THIRD = FINE // 3
 _SAME_MATRIX = 2e-3  # makers' sRGB profiles differ by their rounding, up to about this much
 _SAME_CURVE = 1e-3
 _CACHED_BYTES = 2**16  # larger profiles are rare, and not worth holding on to
@@ -43,7 +45,10 @@ class Space:
     """Whether each call costs so much that small strips would be slow."""
 
     def reader(self, dtype: np.dtype[Any], curves: Step | None = None, *, precise: bool = False) -> Step:
-        """Return the step from samples to sRGB floats, with a painter's `curves` applied."""
+        """Return the step from samples to sRGB floats, with a painter's `curves` applied.
+
+        The result is good to a small part of an 8-bit step; if `precise`, of a 16-bit one.
+        """
         curves = curves or _unchanged
         if dtype.kind == "f":
             return lambda samples: curves(samples.copy())
@@ -67,19 +72,35 @@ class MatrixSpace(Space):
     """(3, 3): from this space's linear light to sRGB's."""
 
     def reader(self, dtype: np.dtype[Any], curves: Step | None = None, *, precise: bool = False) -> Step:
-        linearize = sample_lookup(self.light[:, :: (FINE - 1) // full_scale(dtype)])
-        table = _srgb_tables()[0].copy()
-        if curves:  # only on the entries that this gamut reaches, which saves milliseconds on every photo
-            extremes = np.minimum(self.matrix, 0).sum(axis=1).min(), np.maximum(self.matrix, 0).sum(axis=1).max()
-            first, last = np.interp(extremes, _SPAN, (0, FINE - 1)).astype(int)
-            table[:, first : last + 2] = curves(table[:, first : last + 2].copy())
-        encode = float_lookup(table, *_SPAN, precise=precise)
-        return lambda samples: encode(cv2.transform(linearize(samples), self.matrix))
+        light, curves = self.light[:, :: (FINE - 1) // full_scale(dtype)], curves or _unchanged
+        if precise:
+            linearize, encode = sample_lookup(light), float_lookup(curves(_srgb_tables()[0].copy()), *_SPAN)
+            return lambda samples: encode(cv2.transform(linearize(samples), self.matrix))
+
+        # For 8 bits, linear light may be integers, and the matrix itself yields places in the next table. Each
+        # channel gets a third of that, since one table is twice as fast as three.
+        low, high = np.minimum(self.matrix, 0).sum(axis=1).min(), np.maximum(self.matrix, 0).sum(axis=1).max()
+        step = (high - low) / (_THIRD - 3)
+        black = int(1 - low / step)
+        grid = _mirrored(to_srgb, ((np.arange(_THIRD) - black) * step).astype(np.float32))
+        thirds = np.append(curves(np.dstack([grid] * 3))[0].T, 0).astype(np.float32)
+        to_places = np.column_stack([self.matrix / (step * (FINE - 1)), black + _THIRD * np.arange(3)])
+        linearize = sample_lookup(quantize(light, _INDEX), _INDEX)
+        return lambda samples: cv2.LUT(cv2.transform(linearize(samples), to_places), thirds)
 
     def writer(self, *, precise: bool = False) -> Step:
-        linearize = float_lookup(_srgb_tables()[1], *_SPAN, precise=precise)
-        encode, inverse = float_lookup(self._samples_of_light, 0, 1, precise=precise), np.linalg.inv(self.matrix)
-        return lambda colors: encode(cv2.transform(linearize(colors), inverse))
+        light, inverse = _srgb_tables()[1], np.linalg.inv(self.matrix)
+        if precise:
+            linearize, encode = float_lookup(light, *_SPAN), float_lookup(self._samples_of_light, 0, 1)
+            return lambda colors: encode(cv2.transform(linearize(colors), inverse))
+
+        low, high = _SPAN
+        linearize, encode = (
+            sample_lookup(quantize(light, _INDEX, low, high), _INDEX),
+            sample_lookup(self._samples_of_light),
+        )
+        to_places = np.column_stack([inverse * (high - low), np.full(3, low * (FINE - 1))])  # each row sums to 1
+        return lambda colors: encode(cv2.transform(linearize(quantize(colors, _INDEX, low, high)), to_places))
 
     @cached_property
     def _samples_of_light(self) -> Floats:

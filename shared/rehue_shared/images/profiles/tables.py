@@ -5,6 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rehue_shared.arrays import Floats, Integers
 
@@ -22,9 +23,9 @@ def full_scale(dtype: np.dtype[Any]) -> int:
     return 256**dtype.itemsize - 1 if dtype in _DEPTHS else 1
 
 
-def ramp(count: int, low: float = 0, high: float = 1) -> Floats:
-    """Return evenly spaced grays (1, count, 3)."""
-    return np.linspace(low, high, count, dtype=np.float32).repeat(3).reshape(1, count, 3)
+def ramp(count: int) -> Floats:
+    """Return evenly spaced grays (1, count, 3) from black to white."""
+    return np.linspace(0, 1, count, dtype=np.float32).repeat(3).reshape(1, count, 3)
 
 
 def quantize(
@@ -38,28 +39,23 @@ def quantize(
     return cv2.addWeighted(values, scale, values, 0, -low * scale, dst=out, dtype=_DEPTHS[dtype])
 
 
-def sample_lookup(table: Floats) -> Step:
+def sample_lookup(table: Floats, dtype: DTypeLike = np.float32) -> Step:
     """Return the step that looks up uint8 or uint16 samples in a table (1, 256 or 65536, 3)."""
-    table = table.astype(np.float32, copy=False)
+    table = table.astype(dtype, copy=False)
     if (table[..., 0] == table[..., 1]).all() and (table[..., 1] == table[..., 2]).all():
         table = table[..., 0]  # one table for all channels is twice as fast
     table = np.ascontiguousarray(table)
     return lambda samples: cv2.LUT(samples, table)
 
 
-def float_lookup(table: Floats, low: float, high: float, *, precise: bool) -> Step:
-    """Return the step that looks up floats in a table (1, FINE, 3) that spans low..high, and clips them to it.
-
-    The nearest entry is good to a small part of an 8-bit step. `precise` interpolates, for 16 bits.
-    """
-    index, entry = np.dtype(np.uint16), sample_lookup(table)
-    if not precise:
-        return lambda values: entry(quantize(values, index, low, high))
+def float_lookup(table: Floats, low: float, high: float) -> Step:
+    """Return the step that clips floats to low..high and interpolates them in a table (1, FINE, 3) of that span."""
+    entry = sample_lookup(table)
     slope = sample_lookup(np.diff(table, axis=1, append=table[:, -1:]))
 
     def interpolate(values: Floats) -> Floats:
         places = (values.clip(low, high) - np.float32(low)) * np.float32((FINE - 1) / (high - low))
-        below = places.astype(index)
+        below = places.astype(np.uint16)
         return cv2.add(entry(below), slope(below) * (places - below))
 
     return interpolate
