@@ -16,6 +16,7 @@ from PIL import Image, ImageOps
 
 from rehue_shared.errors import ImageError, RehueError, TooLargeError, UsageError
 from rehue_shared.images import Format, open_image, output_format, sniff_format
+from rehue_shared.images.stored import MAX_PARTS
 from support.image_files import FORMATS, distance, file_of, pillow_file, small, with_alpha, with_chunk
 
 PHOTO = small()
@@ -183,6 +184,11 @@ def test_a_header_that_claims_too_much_is_refused(files):
 def test_compressed_metadata_cannot_fill_the_memory(files):
     with pytest.raises(TooLargeError, match="metadata"):
         open_image(with_chunk(files["PNG"], b"zTXt", b"Comment\0\0" + zlib.compress(bytes(2**25), 1)))
+
+
+def test_a_file_of_endless_empty_chunks_is_refused(files):
+    with pytest.raises(ImageError, match="damaged"):
+        open_image(files["PNG"][:33] + b"\0\0\0\0noNe\0\0\0\0" * MAX_PARTS + files["PNG"][33:])
 
 
 def test_what_is_no_picture_says_so(tmp_path):

@@ -7,6 +7,7 @@ from rehue_shared.images.libvips import Pixels, damaged, from_array
 from rehue_shared.images.metadata.directories import (
     BYTE,
     LONG,
+    SHORT,
     UNDEFINED,
     Directory,
     Field,
@@ -28,7 +29,7 @@ _LAB = (8, 9, 10)
 _FOREIGN_COMPRESSIONS = {34712: "JPEG 2000", 34887: "LERC", 34925: "LZMA", 50000: "Zstandard", 50002: "JPEG XL"}
 _NOT_A_PAGE = 0b101  # subfile types: a reduced copy, and a mask
 _MAX_DIRECTORIES = 64  # more than the levels of any pyramid
-_UNCOMPRESSED = 1
+_UNCOMPRESSED = _NO_UNIT = 1
 _COMPRESSION = {"compression": "deflate", "level": 2}  # faster than LZW, and never larger than the pixels by much
 
 
@@ -114,10 +115,9 @@ def write(pixels: Pixels, encoding: Encoding) -> bytes:
     page, tags = read_directory(bare), encoding.tags
 
     # libvips writes no EXIF into a TIFF, so a fuller directory takes the place of its own.
-    for tag in (Tag.X_RESOLUTION, Tag.Y_RESOLUTION, Tag.RESOLUTION_UNIT):
-        page.fields.pop(tag, None)
-    if tags.resolution:
-        put_resolution(page, tags.resolution)
+    put_resolution(page, tags.resolution or (1, 1))
+    if not tags.resolution:
+        page.put(Tag.RESOLUTION_UNIT, SHORT, _NO_UNIT)
     if tags.exif:
         exif = _descriptive(tags.exif).copy(page.order)
         page.fields |= exif.fields
