@@ -21,9 +21,9 @@ CORE_SIDE = 384
 """The long side of the preview to measure."""
 _SQUARE = 84  # photos are averaged to this; larger would see smaller highlights, but also noise and JPEG's ringing
 
+# Ranks, as fractions. They are dense at the ends, which tell the black and white points.
 _LOWER_RUNGS = (0, 0.001, 0.003, 0.008, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4)
-RUNGS = (*_LOWER_RUNGS, 0.5, *(1 - cut for cut in reversed(_LOWER_RUNGS)))
-"""Where the ladder cuts the ranks of luma: finely at the ends, which tell the black and white points."""
+_RUNGS = (*_LOWER_RUNGS, 0.5, *(1 - cut for cut in reversed(_LOWER_RUNGS)))
 _TAIL_CUTS = (0, 0.001, 0.007, 0.04)
 _VIVID_CUTS = (0, 0.005, 0.05)
 _EDGE_CUTS = (0.5, 0.95, 1)
@@ -75,7 +75,7 @@ def measure_core(preview: Preview) -> Core:
     pixels = square.reshape(-1, 3)
     brightness, warmth, greenness = _keys(pixels)
     colors = [
-        *_band_means(_ordered(pixels, brightness), RUNGS),
+        *_band_means(_ordered(pixels, brightness), _RUNGS),
         *_tails(square),
         *_end_means(_ordered(pixels, warmth), _VIVID_CUTS),
         *_end_means(_ordered(pixels, greenness), _VIVID_CUTS),

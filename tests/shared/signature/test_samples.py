@@ -1,22 +1,12 @@
 import numpy as np
 
-from rehue_shared.color import luma
 from rehue_shared.images import Preview
-from rehue_shared.signature.samples import sample_colors, visible_pixels
-from support.pictures import picture
+from rehue_shared.signature.samples import split_cells, visible_pixels
 
 
 def test_cells_come_in_reading_order():
     cells = np.arange(27, dtype=np.uint8).reshape(3, 3, 3)
-    samples = sample_colors(Preview(cells.repeat(20, axis=0).repeat(30, axis=1)), 5)
-    assert np.array_equal(samples, cells.reshape(9, 1, 3).repeat(5, axis=1))
-
-
-def test_samples_are_real_pixels_from_dark_to_bright():
-    pixels = picture("cat")
-    samples = sample_colors(Preview(pixels), 12)
-    assert (np.diff(luma(samples)) >= 0).all()
-    assert set(map(tuple, samples.reshape(-1, 3))) <= set(map(tuple, pixels.reshape(-1, 3)))
+    assert np.array_equal(split_cells(cells.repeat(2, axis=0).repeat(2, axis=1)), cells.reshape(9, 1, 3).repeat(4, 1))
 
 
 def test_transparent_pixels_take_the_colors_of_opaque_ones():
