@@ -14,6 +14,9 @@ DESCRIPTOR_LENGTHS = {FeatureKind.SIFT: 128, FeatureKind.SURF: 64}
 _SIFT_CONTRAST = 0.015  # low enough for a pale painting; more candidates cost only time, as the best are picked after
 _MOST_GAIN = 4.0  # of contrast, by equalizing: more finds features in noise
 _SURF_ZOOM = 2.0  # OpenCV's SIFT doubles the image by itself, so this gives SURF the same finest scale
+_SURF_WINDOW = 1.5  # mahotas weights the descriptor narrowly; widened so, half as many again match
+_SURF_BORDER = 100  # added pixels, without which mahotas drops the keypoints near the edge
+_SURF_FEATURES = 1000  # the strongest are described; more take time and are never sent
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,13 @@ def _surf(gray: Bytes) -> Features:
     require_extra("surf", "mahotas")
     from mahotas.features import surf
 
-    found = surf.surf(gray, nr_octaves=4, nr_scales=6, initial_step_size=2, threshold=0.1, max_points=1024)
-    y, x, scale, response, _, radians = found[:, :6].T
-    return _in_fractions(gray, x, y, 2 * scale, -radians / (2 * np.pi), np.sqrt(response), found[:, 6:])
+    keypoints = surf.interest_points(gray, initial_step_size=2, max_points=_SURF_FEATURES)
+    keypoints[:, 2] *= _SURF_WINDOW
+    keypoints[:, :2] += _SURF_BORDER
+    found = surf.descriptors(np.pad(gray, _SURF_BORDER, mode="edge"), keypoints)
+    y, x, scale, determinant, _, radians = found[:, :6].T
+    turns = -radians / (2 * np.pi)
+    return _in_fractions(gray, x - _SURF_BORDER, y - _SURF_BORDER, scale * 2, turns, determinant**0.5, found[:, 6:])
 
 
 def _in_fractions(

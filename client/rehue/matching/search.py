@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,13 +18,14 @@ from rehue.matching.selection import (
     busiest_place,
     look_at,
     rank,
+    request_of,
 )
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import Model
 from rehue_shared.codec import Codec
 from rehue_shared.features import Features
 from rehue_shared.images import Preview
-from rehue_shared.wire.match import MAX_OFFERS, MAX_REJECTED, TAG_DIGITS, MatchReply, MatchRequest, Outcome
+from rehue_shared.wire.match import MAX_OFFERS, MAX_REJECTED, TAG_DIGITS, MatchReply, Outcome
 
 PREVIEW_SIDE = 640
 
@@ -114,12 +115,8 @@ class _Conversation:
     def attempt(self, attempt: Attempt, focus: Floats) -> bool:
         """Make one request, if the bytes allow, and tell whether it found a new object."""
         sent = rank(self.unexplained(attempt.look), focus)[: attempt.count]
-        width, height = self.size.tolist()
-        keypoints = sent.points, sent.sizes, sent.angles
-        coefficients = self._codec.transform(sent.descriptors)
-        request = MatchRequest(
-            width / height, *keypoints, coefficients, self.colors, attempt.thorough, self._rejected()
-        )
+        plain = request_of(sent, self._preview, self._codec)
+        request = replace(plain, colors=self.colors, thorough=attempt.thorough, rejected=self._rejected())
         body = request.to_bytes(self._codec)
         allowed = BYTES + BYTES_PER_OBJECT * len(self.matches[1:]) - _REPLY_BYTES
         # The first request always goes: an empty library or a refused token must not read as "no match".

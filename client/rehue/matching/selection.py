@@ -6,8 +6,10 @@ import numpy as np
 
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import FeatureKind
+from rehue_shared.codec import Codec
 from rehue_shared.features import Features, extract_features
 from rehue_shared.images import Preview
+from rehue_shared.wire.match import MatchRequest
 
 FOCUS = 0.22  # standard deviation of the weight around the expected object, in fractions of the photo
 _NEIGHBOR = 0.15  # the same for one of several objects
@@ -43,6 +45,12 @@ def rank(features: Features, focus: Floats) -> Features:
     repeated[np.unique(features.points @ (1, 1j), return_index=True)[1]] = False
     merits[repeated] /= 2  # a second orientation of one keypoint adds no second inlier
     return features.best_first(merits * _nearness(features.points, focus, FOCUS))
+
+
+def request_of(features: Features, preview: Preview, codec: Codec) -> MatchRequest:
+    """Return the plain request for some features of a photo."""
+    aspect = preview.pixels.shape[1] / preview.pixels.shape[0]
+    return MatchRequest(aspect, features.points, features.sizes, features.angles, codec.transform(features.descriptors))
 
 
 def busiest_place(features: Features) -> tuple[Floats, float]:

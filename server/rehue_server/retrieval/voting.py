@@ -40,12 +40,12 @@ class Votes:
 
 def shortlist(photo: Keypoints, coefficients: Floats, index: Index, effort: Effort) -> tuple[Integers, Floats]:
     """Return the likeliest references, best first, and their scores."""
-    references, scores = _tally(_cast_votes(coefficients, index, effort), photo, effort.longlist)
+    references, scores = _tally(cast_votes(coefficients, index, effort), photo, effort.longlist)
     order = np.argsort(-scores, kind="stable")
     return references[order], scores[order]
 
 
-def _cast_votes(coefficients: Floats, index: Index, effort: Effort) -> Votes:
+def cast_votes(coefficients: Floats, index: Index, effort: Effort) -> Votes:
     """Look up the words near each feature, and weigh their postings by IDF and by the distance between codes."""
     tree = index.vocabulary.tree
     words = tree.nearest(coefficients, count=effort.probes, beam=effort.beam)

@@ -7,7 +7,7 @@ from rehue_shared.wire.reader import Reader
 
 GRID = 256  # cells along each side: a position is off by at most 0.2% of the image
 _CELLS = GRID * GRID
-_LARGEST_OCTAVE, _LEVELS_PER_OCTAVE = -2.0, 2.5  # 16 sizes, from a quarter of the longer side down to 1/256 of it
+_LARGEST_OCTAVE, _LEVELS_PER_OCTAVE = -2.5, 2.5  # 16 sizes, from 1/6 of the longer side down to 1/360 of it
 
 
 def cells_of(points: Floats) -> Integers:
