@@ -28,17 +28,20 @@ def compare_sheet(before: Bytes, after: Bytes, matches: Sequence[Match], correct
         _draw_reference(references[:, index * width // len(matches) : (index + 1) * width // len(matches)], match)
     sent = "Swatch" if matches[0].colors is None else "Reference's colors at the keypoints"
     rows = [
-        [_panel(before, "Before"), _panel(references, sent), _panel(after, "After")],
+        [captioned(before, "Before"), captioned(references, sent), captioned(after, "After")],
         [
-            _panel(_with_matches(before, matches), f"Matches: {sum(match.inliers for match in matches)}"),
-            _panel(render_pixels(np.full((height, width, 3), 128, np.uint8), correction), "Correction, on plain gray"),
-            _panel(change, "After minus before"),
+            captioned(_with_matches(before, matches), f"Matches: {sum(match.inliers for match in matches)}"),
+            captioned(
+                render_pixels(np.full((height, width, 3), 128, np.uint8), correction), "Correction, on plain gray"
+            ),
+            captioned(change, "After minus before"),
         ],
     ]
     return np.vstack([np.hstack(row) for row in rows])
 
 
-def _panel(pixels: Bytes, caption: str) -> Bytes:
+def captioned(pixels: Bytes, caption: str) -> Bytes:
+    """Frame a picture, with a line of text above it."""
     panel = cv2.copyMakeBorder(pixels, CAPTION, GAP, GAP, GAP, cv2.BORDER_CONSTANT, value=PAPER)
     return cv2.putText(panel, caption, (GAP, CAPTION - 9), cv2.FONT_HERSHEY_SIMPLEX, 0.6, INK, 1, cv2.LINE_AA)
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from support.pictures import picture
-from support.scenes import lay, lit, match_for, restored, sampled
 
 from rehue.sheet import CAPTION, DRAWN, GAP, compare_sheet
 from rehue_shared.choices import Model
+from support.pictures import picture
+from support.scenes import lay, lit, match_for, restored, sampled
 
 
 @pytest.mark.parametrize("model", Model)

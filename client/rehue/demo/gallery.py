@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from rehue.sheet import PAPER, _panel
+from rehue.sheet import PAPER, captioned
 from rehue_shared.arrays import Bytes
 
 CELL = 440, 330  # width and height
@@ -13,7 +13,7 @@ CELL = 440, 330  # width and height
 
 def gallery(rows: Sequence[Mapping[str, Bytes]]) -> Bytes:
     """Return one sheet from rows of equal length, each of pictures by caption."""
-    return np.vstack([np.hstack([_panel(_fitted(picture), text) for text, picture in row.items()]) for row in rows])
+    return np.vstack([np.hstack([captioned(_fitted(picture), text) for text, picture in row.items()]) for row in rows])
 
 
 def _fitted(picture: Bytes) -> Bytes:

@@ -19,7 +19,7 @@ def estimate_balance(seen: Floats, wanted: Floats, weight: Floats) -> tuple[floa
     pale = weight * wanted.min(axis=1) ** 2
     cast = np.log((pale @ wanted + DOUBT) / (pale @ seen * exposure + DOUBT))
     gains = np.exp(CAST_SHARE * (cast - cast.mean())) * np.clip(exposure**EXPOSURE_SHARE, 0.9, 1.25)
-    red, green, blue = np.clip(gains, 1 / MAX_GAIN, MAX_GAIN).round(4).tolist()
+    red, green, blue = np.clip(gains, 1 / MAX_GAIN, MAX_GAIN).astype(float).round(4).tolist()
     return red, green, blue
 
 

@@ -10,14 +10,14 @@ from pydantic import AfterValidator, Field
 from rehue.fitting.balance import MAX_GAIN, apply_balance
 from rehue.fitting.geometry import SQUARE, is_plausible
 from rehue.fitting.grid import Grid
-from rehue.fitting.lattice import Lattice
+from rehue.fitting.lattice import Lattice, Sampled
 from rehue.fitting.outline import Sides, cover
 from rehue.fitting.response import Response
 from rehue_shared.arrays import Floats
 from rehue_shared.correction import Correction, Painter, Value
 
 MAX_OBJECTS = 16
-HIGHLIGHT = 0.75  # as a pixel's darkest channel rises from here to white, so does a floor under it from black
+HIGHLIGHT = 0.8  # as a pixel's darkest channel rises from here to white, so does a floor under it from black
 TEXELS = 96  # along each side of the object, at which its fields are evaluated
 
 _Gain = Annotated[float, Field(ge=0.99 / MAX_GAIN, le=MAX_GAIN)]
@@ -113,8 +113,10 @@ class ColorChange:
         if brightest > self._lowest_highlight:
             # Darkened with its neighbors, blown glare would look like a smudge.
             red, green, blue = cv2.split(cv2.transform(within, self._whiteness))
-            cv2.max(result, cv2.cvtColor(cv2.min(cv2.min(red, green), blue), cv2.COLOR_GRAY2RGB), dst=result)
-        cv2.threshold(result, 0, 0, cv2.THRESH_TOZERO, dst=result)  # below zero would pass for a color outside sRGB
+            floor = cv2.min(cv2.min(red, green), blue)
+            cv2.max(result, cv2.cvtColor(_not_negative(floor), cv2.COLOR_GRAY2RGB), dst=result)
+        else:
+            _not_negative(result)  # or it would pass for a color outside sRGB
         if within is not colors:
             result += colors - within
         return result
@@ -124,29 +126,34 @@ class _Layer:
     """An object's fields at a lattice's points."""
 
     def __init__(self, found: ObjectLight, change: ColorChange, lattice: Lattice) -> None:
-        across, down = lattice.places()
+        across, down = lattice.places
         inverse = np.linalg.inv(_placement(found.corners)).astype(np.float32)
         x, y, depth = (a * across + (b * down + c) for a, b, c in inverse)
         depth = np.maximum(depth, 1e-6)  # past the horizon of the object's plane, places are far from it
         x, y = np.clip(x / depth, -1, 2), np.clip(y / depth, -1, 2)
-        self._change, self._lattice = change, lattice
-        self._gain, self._veil = _look_up(found.gain, x, y), _look_up(found.veil, x, y)
-        self._cover = cover(found.sides, x, y)[..., None]
+        share = cover(found.sides, x, y)
         if found.silhouette:
-            self._cover *= np.clip(0.5 + _look_up(found.silhouette, x, y)[..., :1], 0, 1)
+            share *= np.clip(0.5 + _look_up(found.silhouette, x, y)[..., 0], 0, 1)
+        self._change, self._step = change, lattice.step
+        self._gain, self._veil = (Sampled(lattice, _look_up(grid, x, y)) for grid in (found.gain, found.veil))
+        self._cover = Sampled(lattice, share[..., None], channels=1)
+        self._touched = share[:, :-1] + share[:, 1:] > 0
 
     def coat(self, strip: Floats, near: slice, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
         """Return the part of a strip that the object touches, its corrected colors, and how much they cover it."""
-        touched = np.flatnonzero(self._cover[near].any(axis=0))
+        (touched,) = self._touched[near].any(axis=0).nonzero()
         if not len(touched):
             return None
-        first, last = max(touched[0] - 1, 0), touched[-1] + 2
-        part = strip[:, first * self._lattice.step : last * self._lattice.step]
+        blocks = slice(touched[0], touched[-1] + 1)
+        part = strip[:, blocks.start * self._step : blocks.stop * self._step]
+        gain, veil, share = (
+            field.spread(near, shares, blocks, part.shape[1]) for field in (self._gain, self._veil, self._cover)
+        )
+        return part, self._change.apply(part, (gain, veil)), share
 
-        def spread(field: Floats, channels: int = 3) -> Floats:
-            return self._lattice.spread(field[near, first:last], shares, part.shape[1], channels=channels)
 
-        return part, self._change.apply(part, (spread(self._gain), spread(self._veil))), spread(self._cover, 1)
+def _not_negative(values: Floats) -> Floats:
+    return cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO, dst=values)[1]
 
 
 def _look_up(grid: Grid, x: Floats, y: Floats) -> Floats:

@@ -1,43 +1,42 @@
 """Work out a smooth field at every few pixels only, and spread it over each strip as that is painted."""
 
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
 
 from rehue_shared.arrays import Floats
 
-POINTS = 384  # along the image's longer side: more follow an object's outline better, and take longer to prepare
+BLOCKS = 384  # along the image's longer side: more follow an object's outline better, and take longer to prepare
 
 
-@dataclass(frozen=True)
 class Lattice:
-    """The centers of the square blocks that tile an image."""
+    """The corners of the square blocks that tile an image."""
 
-    width: int
-    height: int
-
-    @property
-    def step(self) -> int:
+    def __init__(self, width: int, height: int) -> None:
+        self.step = -(-max(width, height) // BLOCKS)
         """A block's side in pixels."""
-        return -(-max(self.width, self.height) // POINTS)
-
-    def places(self) -> tuple[Floats, Floats]:
-        """Return x as (1, columns) and y as (rows, 1), in fractions of the image."""
-        sides = self.width, self.height
-        x, y = ((np.arange(-(-side // self.step), dtype=np.float32) + 0.5) * self.step / side for side in sides)
-        return x[None], y[:, None]
+        x, y = (np.arange(-(-side // self.step) + 1, dtype=np.float32) * self.step / side for side in (width, height))
+        self.places = x[None], y[:, None]
+        """x as (1, columns) and y as (rows, 1), in fractions of the image."""
 
     def between(self, top: int, rows: int) -> tuple[slice, Floats]:
         """The lattice's rows that a strip lies between, and the share of each in each row of the strip."""
-        last = (self.height - 1) // self.step
-        places = np.clip((np.arange(top, top + rows, dtype=np.float32) + 0.5) / self.step - 0.5, 0, last)
-        near = slice(int(places[0]), min(int(places[-1]) + 1, last) + 1)
+        near = slice(top // self.step, (top + rows - 1) // self.step + 2)
+        places = (np.arange(top, top + rows, dtype=np.float32) + 0.5) / self.step
         return near, np.maximum(1 - np.abs(places[:, None] - np.arange(near.start, near.stop, dtype=np.float32)), 0)
 
-    def spread(self, points: Floats, shares: Floats, width: int, *, channels: int = 3) -> Floats:
-        """Interpolate (near rows, columns, 1 or 3) points over the first `width` pixels of their blocks in a strip."""
-        wide = cv2.resize(points, (points.shape[1] * self.step, len(points)))[:, :width]
-        if points.shape[2] < channels:
-            wide = cv2.cvtColor(wide, cv2.COLOR_GRAY2RGB)
-        return (shares @ wide.reshape(len(points), -1)).reshape(len(shares), width, channels)
+
+class Sampled:
+    """A field of one or three channels, given as (rows, columns, channels) at a lattice's points."""
+
+    def __init__(self, lattice: Lattice, points: Floats, *, channels: int = 3) -> None:
+        self._ends = np.concatenate([points[:, :-1], points[:, 1:]], axis=2)
+        self._channels = channels
+        # One matrix product interpolates across a block and copies gray into color, at the speed of a plain addition.
+        right = (np.arange(lattice.step) + 0.5) / lattice.step
+        copies = np.eye(channels) if points.shape[2] == channels else np.ones((1, channels))
+        self._across = np.kron([1 - right, right], copies).astype(np.float32)
+
+    def spread(self, near: slice, shares: Floats, blocks: slice, width: int) -> Floats:
+        """Return (rows, width, channels) values from the first of `blocks` on, for what `Lattice.between` gave."""
+        ends = self._ends[near, blocks]
+        ends = (shares @ ends.reshape(len(ends), -1)).reshape(len(shares), *ends.shape[1:])
+        return np.asarray((ends @ self._across).reshape(len(shares), -1, self._channels)[:, :width])

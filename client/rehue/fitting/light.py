@@ -19,12 +19,12 @@ from rehue_shared.color import to_floats
 from rehue_shared.images import Preview
 
 # Freer fields lower the error, and come closer to painting the reference over the object.
-SHADE = Smoothness(spans=4, slope=0.2, bend=0.3)
+SHADE = Smoothness(spans=5, slope=0.1, bend=0.2, size=0.001)
 TINT = Smoothness(spans=4, slope=0.2, bend=0.5)  # mixed light, and the lens's own shading of color
-VEIL = Smoothness(spans=11, slope=0.1, bend=0.1, size=0.001)
-CAUTIONS = (0.1, 1e-2, 2e-3, 2e-3)  # for each round; the first leaves to the fields all that they can explain
-CONTRAST_BACK = 0.5  # lifting a veil also gives back this much contrast: 1 would keep white white
-LEAST_GAIN = 0.5  # of the response's own contrast; less would flatten the photo under glare
+VEIL = Smoothness(spans=12, slope=0.06, bend=0.06, size=0.0005)
+CAUTIONS = (0.1, 0.02, 3e-3, 1e-3, 1e-3)  # for each round; the first leaves to the fields all that they can explain
+CONTRAST_BACK = 0.3  # lifting a veil also gives back this much contrast: 1 would keep white white
+LEAST_GAIN = 0.4  # of the response's own contrast; less would flatten the photo under glare
 GLOBAL_CAUTION = 0.01
 SURROUNDINGS = 0.15  # their weight in the global model, beside the objects' 1
 CLIPPING = 20  # how much more a color of the surroundings weighs once the global model would clip it
@@ -122,5 +122,5 @@ def _fit_fields(terms: Floats, wanted: Floats, weight: Floats, *, tinted: bool) 
 
 def _silhouette(opaque: Mask) -> Grid:
     """Control points that cross zero just outside the solid cells, where the object's true border lies."""
-    solid = cv2.GaussianBlur(np.pad(opaque, 1, mode="edge").astype(np.float32), (0, 0), 0.8)
-    return Grid.of(nearest_controls(4 * (solid[1:-1, 1:-1, None] - 0.4), opaque.shape))
+    solid = cv2.GaussianBlur(opaque.astype(np.float32), (0, 0), 0.8)
+    return Grid.of(nearest_controls(4 * (solid[..., None] - 0.4), opaque.shape))

@@ -14,16 +14,21 @@ from rehue.fitting.response import fit_response, terms_of
 from rehue_shared.arrays import Bytes, Floats, Mask
 
 STIFF = Smoothness(spans=2, slope=0.3, bend=1.0)  # too stiff to bend around a mark, and so around glare too
-ROUNDS = 4
+ROUNDS = 6
 BLUR = 0.7  # in cells; calms the error along the picture's own edges
 QUIETEST = 0.008  # the least that counts as the usual error, however well the rest fits
 TRUSTED = 2.0  # in usual errors: cells past this soon lose their say in the fit
 STANDS_OUT = 2.5  # in usual errors: lower keeps fainter marks, and leaves more glare and shadow in place
 TINT = 0.8  # the most color that glare adds, as a share of the brightness that it adds
-STEEP = 0.35  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
-RIPPLE_SIZE = 2.5  # in cells: glare finer than this stays, since only a loss of contrast could take it away
+STAIN = 2.5  # in usual errors of chroma: lower keeps fainter stains, and leaves more of mixed light in place
+STAIN_BLUR = 1.5  # in cells
+STEEP = 0.38  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
+LEVELS = (0.08, 0.16, 0.32)  # heights at which a patch is cut again, to free a sticker from the glare around it
+STEEP_IN_GLARE = 0.5  # more than STEEP, since glare too is steeper halfway up than at its foot
+RIPPLE_SIZE = 2.0  # in cells: glare finer than this stays, since only a loss of contrast could take it away
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_BLOCK = np.ones((3, 3), np.uint8)
 _MEAN = np.full(3, 1 / 3, np.float32)
 
 
@@ -57,12 +62,20 @@ def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
     whitened = odd & (lift * np.hypot(1, TINT) > size)
     bright = _patches(whitened)
     glare = _glare(bright, difference, lift)
-    where = cv2.dilate(_patches(odd & ~whitened) | (bright & ~glare), _CROSS)
+    stained = _discolored(difference, weight) & ~(cv2.dilate(glare, _CROSS, iterations=2) > 0)
+    where = cv2.dilate(_patches((odd & ~whitened) | stained) | (bright & ~glare), _CROSS)
     unmarked = difference * (1 - where[..., None])
     ripples = (unmarked - cv2.GaussianBlur(unmarked, (0, 0), RIPPLE_SIZE)) * cv2.dilate(glare, _CROSS, iterations=2)[
         ..., None
     ]
     return Marks(where > 0, np.where(where[..., None], difference, ripples))
+
+
+def _discolored(difference: Floats, weight: Floats) -> Mask:
+    """Find faint, wide changes of hue, such as tea or yellowing leave. Chroma is quiet enough to show them."""
+    chroma = cv2.GaussianBlur(difference - (difference @ _MEAN)[..., None], (0, 0), STAIN_BLUR)
+    size = np.sqrt(chroma**2 @ _MEAN)
+    return np.asarray(size > STAIN * max(np.median(size[weight >= weight.max() / 2]), QUIETEST / 2))
 
 
 def _patches(cells: Mask) -> Bytes:
@@ -72,13 +85,21 @@ def _patches(cells: Mask) -> Bytes:
 
 def _glare(bright: Bytes, difference: Floats, lift: Floats) -> Bytes:
     """Pick out the bright patches that fade at their rims. A pale sticker ends at once, all the way round."""
-    count, labels = cv2.connectedComponents(bright, connectivity=4)
-    steps = cv2.morphologyEx(cv2.medianBlur(difference, 3), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    steps = cv2.morphologyEx(cv2.medianBlur(difference, 3), cv2.MORPH_GRADIENT, _BLOCK)
     rise = np.sqrt(steps**2 @ _MEAN)
-    rim = bright > cv2.erode(bright, _CROSS)
-    glare = np.zeros_like(bright)
+    marks = _steep(bright, rise, lift, STEEP)
+    for level in LEVELS:
+        marks |= _steep(cv2.morphologyEx(bright & (lift > level), cv2.MORPH_OPEN, _BLOCK), rise, lift, STEEP_IN_GLARE)
+    return np.asarray(bright & ~marks)
+
+
+def _steep(patches: Bytes, rise: Floats, lift: Floats, share: float) -> Bytes:
+    """Keep the patches where three quarters of the rim rise by `share` of the patch's height."""
+    count, labels = cv2.connectedComponents(patches, connectivity=4)
+    rim = patches > cv2.erode(patches, _CROSS)
+    steep = np.zeros_like(patches)
     for label in range(1, count):
         patch = labels == label
         rises, lifts = np.sort(rise[patch & rim]), np.sort(lift[patch])
-        glare[patch] = not len(rises) or rises[len(rises) // 4] < STEEP * lifts[len(lifts) * 9 // 10]
-    return glare
+        steep[patch] = len(rises) and rises[len(rises) // 4] >= share * lifts[len(lifts) * 9 // 10]
+    return steep

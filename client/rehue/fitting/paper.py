@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from rehue.fitting.geometry import project
-from rehue.fitting.lattice import Lattice
+from rehue.fitting.lattice import Lattice, Sampled
 from rehue_shared.arrays import Bytes, Floats, Integers
 from rehue_shared.choices import Space
 from rehue_shared.color import from_lab, to_floats, to_lab
@@ -55,11 +55,10 @@ class MismatchCorrection(Correction):
 
     def painter(self, width: int, height: int) -> Painter:
         lattice = Lattice(width, height)
-        field = self.mismatch(*centered(*lattice.places(), width, height))
+        field = Sampled(lattice, self.mismatch(*centered(*lattice.places, width, height)))
 
         def paint(strip: Floats, top: int) -> Floats:
-            near, shares = lattice.between(top, len(strip))
-            mismatch = lattice.spread(field[near], shares, width)
+            mismatch = field.spread(*lattice.between(top, len(strip)), slice(None), width)
             if self.space is Space.LAB:
                 return from_lab(to_lab(strip) - mismatch)
             strip -= mismatch

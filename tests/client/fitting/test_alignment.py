@@ -1,12 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from support.pictures import picture
-from support.scenes import CORNERS, gray, homography_to, lay, lit, match_for
 
 from rehue.fitting.alignment import align
 from rehue.fitting.geometry import SQUARE, project
 from rehue_shared.images import Preview
+from support.pictures import picture
+from support.scenes import CORNERS, gray, homography_to, lay, lit, match_for
 
 
 def aligned(photo, reference, corners=CORNERS):

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
-from support.pictures import picture
-from support.scenes import CORNERS, lay, lit, match_for, restored
 
 from rehue.fitting.balance import apply_balance
 from rehue.fitting.corrections import LightCorrection, ObjectLight
 from rehue.rendering import render_pixels
+from support.pictures import picture
+from support.scenes import CORNERS, lay, lit, match_for, restored
 
 
 @pytest.fixture(scope="module")

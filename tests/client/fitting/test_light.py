@@ -1,12 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from support.pictures import picture
-from support.scenes import CORNERS, PLACES, distance, gray, lay, lit, match_for, restored, within
 
 from rehue.rendering import render_pixels
 from rehue_shared.choices import Model
 from rehue_shared.errors import UsageError
+from support.pictures import picture
+from support.scenes import CORNERS, PLACES, distance, gray, lay, lit, match_for, restored, within
 
 
 def spot(radius, center=(0.45, 0.55)):
@@ -106,7 +106,7 @@ def test_a_round_object_is_corrected_within_its_silhouette():
     scene = np.where((radius < 128)[..., None], lay(picture("tissue")), np.uint8(120))
     result = restored(scene // 2, match_for(picture("tissue"), opaque=opaque)).pixels
     assert distance(result, scene, radius < 115) < 2
-    assert spread(result[radius > 138]) <= 2
+    assert spread(result[cv2.erode(radius, np.ones((3, 3))) > 138]) <= 2
 
 
 def test_overlapping_objects_each_get_their_own_correction():

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from support.pictures import picture
-from support.scenes import distance, gray, lay, lit, match_for, restored, sampled, within
 
 from rehue.fitting.paper import MismatchCorrection, Piece, fit_linear, fit_piecewise
 from rehue.rendering import render_pixels
 from rehue_shared.choices import Model, Space
+from support.pictures import picture
+from support.scenes import distance, gray, lay, lit, match_for, restored, sampled, within
 
 CORNERS = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 

@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 import pytest
-from support.pictures import picture
 
 from rehue_shared.swatch.bars import object_box
+from support.pictures import picture
 
 
 @pytest.mark.parametrize(

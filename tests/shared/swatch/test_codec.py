@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.pictures import FILES, picture
 
 from rehue_shared.errors import MessageError
 from rehue_shared.swatch import decode_swatch, encode_swatch, swatch_box
+from support.pictures import FILES, picture
 
 
 def disc():
