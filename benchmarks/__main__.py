@@ -23,14 +23,17 @@ TOPICS = (
     "soak",
     "page",
 )
+ON_REQUEST = {"cluster": "scaling.md"}  # with its page; it needs OpenSearch and a quarter of an hour
 
 
 def main(
     data: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Holds restore/, enhance/, formats/.")],
-    only: Annotated[list[str] | None, typer.Option(help=f"Topics to run, of: {', '.join(TOPICS)}.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help=f"Topics to run, of: {', '.join([*TOPICS, *ON_REQUEST])}.")
+    ] = None,
     full: Annotated[bool, typer.Option("--full", help="Every photo and library size, not a sample.")] = False,
     work: Annotated[Path, typer.Option(help="Keeps libraries between runs.")] = ROOT / "build/bench",
-    page: Annotated[Path, typer.Option(help="The page to update.")] = ROOT / "docs/benchmarks.md",
+    page: Annotated[Path | None, typer.Option(help="A page to update in place of those in docs/.")] = None,
 ) -> None:
     """Measure rehue and its peers, and write the tables and plots."""
     work.mkdir(parents=True, exist_ok=True)
@@ -39,7 +42,8 @@ def main(
         start = time.perf_counter()
         results = importlib.import_module(f"benchmarks.{topic}").run(setup)
         command = f"make bench DATA=… ONLY={topic}" + (" FULL=1" if full else "")
-        print(write_section(page, topic, command, results), f"{topic}: {time.perf_counter() - start:.0f} s", sep="\n")
+        target = page or ROOT / "docs" / ON_REQUEST.get(topic, "benchmarks.md")
+        print(write_section(target, topic, command, results), f"{topic}: {time.perf_counter() - start:.0f} s", sep="\n")
 
 
 if __name__ == "__main__":
