@@ -1,0 +1,20 @@
+"""Find the settings that take some colors to others."""
+
+import numpy as np
+
+from rehue_shared.adjustment.controls import STRIDES, adjust_with_slopes, bounded
+from rehue_shared.arrays import Floats
+
+_DAMPING = 1e-4  # mean squared error for each squared stride: keeps controls that could cancel each other from drifting
+
+
+def fit_settings(colors: Floats, targets: Floats, start: Floats, *, steps: int) -> Floats:
+    """Return settings (..., 9) that take colors (n, 3) near targets (..., n, 3), by Gauss-Newton steps from `start`."""
+    settings = start
+    for _ in range(steps):
+        adjusted, slopes = adjust_with_slopes(colors, settings)
+        slopes = slopes.reshape(*slopes.shape[:-2], -1)
+        errors = (targets - adjusted).reshape(*targets.shape[:-2], -1, 1)
+        normal = slopes @ slopes.mT + _DAMPING * colors.size * np.eye(len(STRIDES))
+        settings = bounded(settings + np.linalg.solve(normal, slopes @ errors)[..., 0] * STRIDES)
+    return settings

@@ -1,0 +1,1 @@
+"""Train the shipped model of `auto` from good photos alone."""
