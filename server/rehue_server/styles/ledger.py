@@ -43,7 +43,7 @@ class Job(Record):
 
     style: str
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
-    """Names its batches and its result. Unlike the name that the client chose, it is never used twice."""
+    """Names its documents. Unlike the name that the client chose, it is never used twice."""
     state: Literal["uploading", "queued", "running", "done", "failed"] = "uploading"
     batches: dict[int, Receipt] = {}
     touched: float = 0
@@ -58,6 +58,11 @@ class Job(Record):
     @property
     def photos(self) -> int:
         return sum(receipt.good for receipt in self.batches.values())
+
+    @property
+    def file(self) -> str:
+        """Names this attempt's result, so that a worker which has lost the job cannot overwrite its successor's."""
+        return f"{self.id}/{self.attempt}"
 
     def needs_worker(self, now: float) -> bool:
         """Whether it waits for a worker, or has lost the one it had."""
@@ -74,9 +79,9 @@ class Job(Record):
 
 
 class Published(Record):
-    """A style that is ready: the id of the job that trained it, and the number of its good photos."""
+    """A style that is ready: the name of its file, and the number of its good photos."""
 
-    id: str
+    file: str
     photos: int
 
 
@@ -151,12 +156,12 @@ class Ledger(Record):
     def held(self, claim: Job) -> Job | None:
         """Return the job, unless it has been stopped or taken over since it was claimed."""
         running = (job for job in self.jobs.values() if job.state == "running")
-        return next((job for job in running if (job.id, job.attempt) == (claim.id, claim.attempt)), None)
+        return next((job for job in running if job.file == claim.file), None)
 
     def publish(self, job: Job) -> None:
         """Make a job's result the style of its name."""
         if self._has_room(job.style):
-            self.styles[job.style] = Published(id=job.id, photos=job.photos)
+            self.styles[job.style] = Published(file=job.file, photos=job.photos)
             job.state, job.progress = "done", 1
         else:
             job.fail(_FULL)

@@ -28,7 +28,7 @@ class Styles:
     def __init__(self, store: Store, *, train: Train = train_apart) -> None:
         self._documents = store.documents
         self._worker = Worker(train)
-        self._load = lru_cache(_LOADED_STYLES)(self._read_style)  # what a job has trained never changes
+        self._load = lru_cache(_LOADED_STYLES)(self._read_style)  # a file never changes
 
     def enhance(self, owner: str, body: bytes) -> bytes:
         """Answer an enhance request."""
@@ -101,9 +101,9 @@ class Styles:
     def _find(self, owner: str, name: str) -> Style:
         shelf = Shelf.of(self._documents, owner)
         try:
-            return self._load(shelf.key, shelf.read().style(name).id)
+            return self._load(shelf.key, shelf.read().style(name).file)
         except StorageError:  # it may have been retrained or removed between the two reads
-            return self._load(shelf.key, shelf.read().style(name).id)
+            return self._load(shelf.key, shelf.read().style(name).file)
 
-    def _read_style(self, key: str, job_id: str) -> Style:
-        return Style(Shelf(self._documents, key).style(job_id))
+    def _read_style(self, key: str, file: str) -> Style:
+        return Style(Shelf(self._documents, key).style(file))

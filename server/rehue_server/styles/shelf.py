@@ -50,22 +50,21 @@ class Shelf:
         return self._value("batch", f"{self.key}/{job.id}/{number}")
 
     def put_style(self, job: Job, data: bytes) -> None:
-        self.documents.put("style", f"{self.key}/{job.id}", data)
+        self.documents.put("style", f"{self.key}/{job.file}", data)
 
-    def style(self, job_id: str) -> bytes:
-        return self._value("style", f"{self.key}/{job_id}")
+    def style(self, file: str) -> bytes:
+        return self._value("style", f"{self.key}/{file}")
 
     def sweep(self) -> None:
         """Delete the batches and styles that the ledger no longer names."""
         # A document is written only after the ledger names its job. So listing first never condemns a new one.
-        found = {kind: self.documents.keys(kind, f"{self.key}/") for kind in ("batch", "style")}
+        found = [(kind, key) for kind in ("batch", "style") for key in self.documents.keys(kind, f"{self.key}/")]
         ledger = self.change(lambda ledger: ledger)
         pending = {job.id for job in ledger.jobs.values() if job.pending}
-        wanted = {"batch": pending, "style": pending | {style.id for style in ledger.styles.values()}}
-        for kind, keys in found.items():
-            for key in keys:
-                if key.split("/")[1] not in wanted[kind]:
-                    self.documents.delete(kind, key)
+        published = {f"{self.key}/{style.file}" for style in ledger.styles.values()}
+        for kind, key in found:
+            if key.split("/")[1] not in pending and not (kind == "style" and key in published):
+                self.documents.delete(kind, key)
 
     def sweep_all(self) -> None:
         """Sweep this shelf and every other that holds batches, as their owners may never come back."""
