@@ -37,7 +37,7 @@ class PaperAdjustment(Correction):
         """Prepare to paint an image of any size."""
         matrix = saturation_matrix(self.saturation)
         return Painter(
-            paint=lambda strip, _row: cv2.transform(strip, matrix, strip),
+            paint=lambda strip, _row: cv2.transform(strip, matrix),
             curves=lambda colors: tone(colors, self.brightness, self.contrast, self.pivot),
         )
 

@@ -8,6 +8,7 @@ LIMITS = np.array([0.20, 0.04, 0.20])
 """The paper's bounds on the relative change of brightness, contrast and saturation."""
 CANDIDATES = 200
 
+_SCATTER = 0.4  # of a neighbor's distance from the consensus. With all of it, dark photos are often made darker
 _JITTER = 0.05  # relative, around a neighbor's levels: more explores further from what good photos are like
 _FULL_STEPS = 1.5  # a third of the candidates go all the way, and the rest stop evenly along it
 # Multiples of these fill a cube more evenly than random numbers do, and are the same on every machine.
@@ -18,11 +19,13 @@ def sample_changes(own: Floats, neighbors: Floats, scores: Floats) -> Floats:
     """Return (CANDIDATES, 3) relative changes of the photo's `own` (3,) levels, within `LIMITS`.
 
     Each steers toward a point near one of the (k, 3) `neighbors`. A neighbor's share of the candidates is in
-    proportion to the rank of its score.
+    proportion to the rank of its score, and its levels are drawn toward the mean of all, weighted likewise.
     """
     worst_first = np.argsort(scores, kind="stable")
     ranks = (np.sqrt((np.arange(CANDIDATES) + 0.5) / CANDIDATES) * len(scores)).astype(int)
     jitter, way = np.hsplit(np.arange(1, CANDIDATES + 1)[:, None] * _IRRATIONALS % 1, 2)
-    targets = neighbors[worst_first[ranks]] * (1 + _JITTER * (2 * jitter - 1))
+    picked = neighbors[worst_first[ranks]]
+    consensus = picked.mean(axis=0)
+    targets = (consensus + _SCATTER * (picked - consensus)) * (1 + _JITTER * (2 * jitter - 1))
     changes: Floats = (targets / own.clip(1e-6) - 1).clip(-LIMITS, LIMITS) * (way * _FULL_STEPS).clip(max=1)
     return changes
