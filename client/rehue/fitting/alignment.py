@@ -8,18 +8,29 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rehue.fitting.geometry import SQUARE, centers, head_on, in_view, is_plausible, project, reduce_for
+from rehue.fitting.geometry import (
+    OVERSAMPLING,
+    SQUARE,
+    centers,
+    head_on,
+    in_view,
+    is_plausible,
+    project,
+    reduce_for,
+    to_cells,
+)
 from rehue_shared.arrays import Floats
 from rehue_shared.images import Preview
 from rehue_shared.swatch import Swatch
 
-OVERSAMPLING = 3  # photo samples along a cell's side
 BLURS = (2.0, 1.0, 0.5)  # in cells, coarse to fine: the first sets how far off the start may be
 STEPS = 6  # at most, for each blur
 SETTLED = 0.03  # a step of fewer cells than this ends a level
 WINDOW = 2.5  # in cells: the reach of "local" contrast
 NOISE = 0.012  # contrast below this is the swatch's coding error or the sensor's noise
-BLOWN = 245  # a cell this bright in the photo says nothing
+BLOWN = 245  # of 255: what is this bright in the photo says nothing of the object
+BLOWN_WEIGHT = 0.1  # not zero, so that a blank white photo does not agree on what little is left
+DISAGREEING = 0.3  # the mean squared error of contrast at which an area has a quarter of its say
 CHANCE = 0.3  # unrelated pictures often correlate this well within a window
 
 
@@ -63,8 +74,7 @@ def align(preview: Preview, swatch: Swatch, homography: Floats) -> Alignment:
 def _cells(photo: Floats, placement: Floats, target: Floats) -> Floats:
     """The photo, averaged over the target's cells."""
     rows, columns = target.shape
-    fine = head_on(photo, placement, columns * OVERSAMPLING, rows * OVERSAMPLING)
-    return cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA)
+    return to_cells(head_on(photo, placement, columns * OVERSAMPLING, rows * OVERSAMPLING))
 
 
 def _blur(cells: Floats, sigma: float) -> Floats:
@@ -89,7 +99,7 @@ def _refine(photo: Floats, target: Floats, weight: Floats, placement: Floats, bl
     for _ in range(STEPS):
         seen = _contrast(_cells(photo, placement, target), weight, blur)
         error = wanted - seen
-        trust = (weight / (1 + _blur(error * error, WINDOW) / 0.3) ** 2).ravel()
+        trust = (weight / (1 + _blur(error * error, WINDOW) / DISAGREEING) ** 2).ravel()
         down, across = np.gradient((wanted + seen) / 2)  # the mean of both converges in fewer steps than either
         dx, dy = across.ravel() * columns, down.ravel() * rows
         outward = dx * x + dy * y
@@ -108,7 +118,7 @@ def _refine(photo: Floats, target: Floats, weight: Floats, placement: Floats, bl
 
 def _agreement(seen: Floats, target: Floats, weight: Floats) -> float:
     """Average the local correlation over the places where the reference has detail, however strong that is."""
-    weight = weight * (seen < BLOWN / 255) + 0.1 * weight * (seen >= BLOWN / 255)
+    weight = np.where(seen < BLOWN / 255, weight, BLOWN_WEIGHT * weight)
     a, b = _contrast(seen, weight, BLURS[-1]), _contrast(target, weight, BLURS[-1])
     detail = _blur(b * b, WINDOW)
     correlation = _blur(a * b, WINDOW) / np.sqrt(_blur(a * a, WINDOW) * detail + 1e-6)

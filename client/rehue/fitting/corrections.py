@@ -141,7 +141,7 @@ class _Layer:
 
     def coat(self, strip: Floats, near: slice, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
         """Return the part of a strip that the object touches, its corrected colors, and how much they cover it."""
-        (touched,) = self._touched[near].any(axis=0).nonzero()
+        touched = np.flatnonzero(self._touched[near].any(axis=0))
         if not len(touched):
             return None
         blocks = slice(touched[0], touched[-1] + 1)

@@ -5,6 +5,8 @@ import numpy as np
 
 from rehue_shared.arrays import Bytes, Floats, Mask
 
+OVERSAMPLING = 3  # photo samples along the side of a swatch's cell
+
 SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 """A picture's own corners, clockwise."""
 
@@ -46,10 +48,17 @@ def head_on(pixels: Bytes | Floats, placement: Floats, columns: int, rows: int) 
     return cv2.warpPerspective(pixels, matrix, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
+def to_cells(samples: Floats) -> Floats:
+    """Average a head-on view, OVERSAMPLING times as fine as a swatch, over the swatch's cells."""
+    size = samples.shape[1] // OVERSAMPLING, samples.shape[0] // OVERSAMPLING
+    return cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
+
+
 def in_view(opaque: Mask | None, placement: Floats, columns: int, rows: int) -> Mask:
     """Which of the object's cells the photo shows: those inside its frame and not transparent."""
     places = project(placement, centers(columns, rows))
-    inside = np.logical_and.reduce((places > 0) & (places < 1), axis=-1)
+    within = np.abs(places - 0.5) < 0.5
+    inside = within[..., 0] & within[..., 1]
     if opaque is not None:
         inside &= head_on(opaque.astype(np.uint8), placement, columns, rows) > 0
     return np.asarray(inside)

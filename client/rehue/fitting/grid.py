@@ -32,11 +32,10 @@ def nearest_controls(field: Floats, shape: tuple[int, ...]) -> Floats:
 
     def inverse(cells: int, controls: int) -> Floats:
         basis, bend = spline_basis(cells, controls), np.diff(np.eye(controls), 2, axis=0)
-        return np.linalg.solve(basis.T @ basis + STEADY * bend.T @ bend, basis.T)
+        return np.asarray(np.linalg.solve(basis.T @ basis + STEADY * bend.T @ bend, basis.T))
 
-    return np.moveaxis(
-        inverse(field.shape[0], shape[0]) @ np.moveaxis(field, 2, 0) @ inverse(field.shape[1], shape[1]).T, 0, 2
-    )
+    down, across = inverse(field.shape[0], shape[0]), inverse(field.shape[1], shape[1])
+    return np.asarray(np.moveaxis(down @ np.moveaxis(field, 2, 0) @ across.T, 0, 2))
 
 
 class Grid(Value):

@@ -9,11 +9,11 @@ from rehue.fitting.balance import apply_balance, estimate_balance
 from rehue.fitting.colorize import add_color
 from rehue.fitting.corrections import GlobalCorrection, LightCorrection, ObjectLight
 from rehue.fitting.fields import Smoothness, fit_fields
-from rehue.fitting.geometry import SQUARE, centers, project
+from rehue.fitting.geometry import SQUARE, centers, project, to_cells
 from rehue.fitting.grid import Grid, nearest_controls
 from rehue.fitting.outline import Side, find_sides
 from rehue.fitting.response import Response, fit_response, terms_of
-from rehue.fitting.sighting import Sighting, to_cells
+from rehue.fitting.sighting import Sighting
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.color import to_floats
 from rehue_shared.images import Preview

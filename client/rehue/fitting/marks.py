@@ -14,14 +14,13 @@ from rehue.fitting.response import fit_response, terms_of
 from rehue_shared.arrays import Bytes, Floats, Mask
 
 STIFF = Smoothness(spans=2, slope=0.3, bend=1.0)  # too stiff to bend around a mark, and so around glare too
-ROUNDS = 6
+ROUNDS = 6  # with fewer, some of the light is left over and taken for marks
 BLUR = 0.7  # in cells; calms the error along the picture's own edges
 QUIETEST = 0.008  # the least that counts as the usual error, however well the rest fits
 TRUSTED = 2.0  # in usual errors: cells past this soon lose their say in the fit
 STANDS_OUT = 2.5  # in usual errors: lower keeps fainter marks, and leaves more glare and shadow in place
 TINT = 0.8  # the most color that glare adds, as a share of the brightness that it adds
-STAIN = 2.5  # in usual errors of chroma: lower keeps fainter stains, and leaves more of mixed light in place
-STAIN_BLUR = 1.5  # in cells
+STAIN_BLUR = 1.5  # in cells: wider finds fainter stains, and misses smaller ones
 STEEP = 0.38  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
 LEVELS = (0.08, 0.16, 0.32)  # heights at which a patch is cut again, to free a sticker from the glare around it
 STEEP_IN_GLARE = 0.5  # more than STEEP, since glare too is steeper halfway up than at its foot
@@ -44,6 +43,27 @@ class Marks:
 
 def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
     """Compare the photo's (rows, columns, 3) cells with the swatch's. In doubt, a patch is a mark."""
+    difference = _unexplained(seen, reference, weight)
+    calm = cv2.GaussianBlur(difference, (5, 5), BLUR)
+    odd = _in_usual_errors(calm, weight, QUIETEST) > STANDS_OUT
+    lift = calm @ _MEAN
+    whitened = odd & (lift * np.hypot(1, TINT) > _size(calm))
+    bright = _patches(whitened)
+    glare = _glare(bright, difference, lift)
+    near_glare = cv2.dilate(glare, _CROSS, iterations=2) > 0
+
+    # Tea and yellowing are too faint to stand out in brightness, but they are wide, and chroma is quiet.
+    chroma = cv2.GaussianBlur(difference - (difference @ _MEAN)[..., None], (0, 0), STAIN_BLUR)
+    stained = (_in_usual_errors(chroma, weight, QUIETEST / 2) > STANDS_OUT) & ~near_glare
+
+    where = cv2.dilate(_patches((odd & ~whitened) | stained) | (bright - glare), _CROSS) > 0
+    unmarked = difference * ~where[..., None]
+    ripples = (unmarked - cv2.GaussianBlur(unmarked, (0, 0), RIPPLE_SIZE)) * near_glare[..., None]
+    return Marks(where, np.where(where[..., None], difference, ripples))
+
+
+def _unexplained(seen: Floats, reference: Floats, weight: Floats) -> Floats:
+    """The photo, less the reference in the plainest light that fits most of it."""
     terms = terms_of(reference)
     gain, veil, trust = np.ones_like(seen[..., :1]), np.zeros_like(seen[..., :1]), weight
     for _ in range(ROUNDS):
@@ -51,31 +71,20 @@ def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
         colors = response.apply_to_terms(terms)
         shade, glow = fit_fields([(colors, STIFF), (1 - colors, STIFF)], seen - colors, trust)
         gain, veil = np.maximum(1 + shade.values - glow.values, 0.05), glow.values
-        difference = seen - (gain * colors + veil)
-        calm = cv2.GaussianBlur(difference, (5, 5), BLUR)
-        size = np.sqrt(calm**2 @ _MEAN)
-        error = size / max(np.median(size[weight >= weight.max() / 2]), QUIETEST)
+        difference: Floats = seen - (gain * colors + veil)
+        error = _in_usual_errors(cv2.GaussianBlur(difference, (5, 5), BLUR), weight, QUIETEST)
         trust = weight / (1 + (error / TRUSTED) ** 2) ** 2
-
-    odd = error > STANDS_OUT
-    lift = calm @ _MEAN
-    whitened = odd & (lift * np.hypot(1, TINT) > size)
-    bright = _patches(whitened)
-    glare = _glare(bright, difference, lift)
-    stained = _discolored(difference, weight) & ~(cv2.dilate(glare, _CROSS, iterations=2) > 0)
-    where = cv2.dilate(_patches((odd & ~whitened) | stained) | (bright & ~glare), _CROSS)
-    unmarked = difference * (1 - where[..., None])
-    ripples = (unmarked - cv2.GaussianBlur(unmarked, (0, 0), RIPPLE_SIZE)) * cv2.dilate(glare, _CROSS, iterations=2)[
-        ..., None
-    ]
-    return Marks(where > 0, np.where(where[..., None], difference, ripples))
+    return difference
 
 
-def _discolored(difference: Floats, weight: Floats) -> Mask:
-    """Find faint, wide changes of hue, such as tea or yellowing leave. Chroma is quiet enough to show them."""
-    chroma = cv2.GaussianBlur(difference - (difference @ _MEAN)[..., None], (0, 0), STAIN_BLUR)
-    size = np.sqrt(chroma**2 @ _MEAN)
-    return np.asarray(size > STAIN * max(np.median(size[weight >= weight.max() / 2]), QUIETEST / 2))
+def _size(difference: Floats) -> Floats:
+    return np.asarray(np.sqrt(difference**2 @ _MEAN))
+
+
+def _in_usual_errors(difference: Floats, weight: Floats, least: float) -> Floats:
+    """Each cell's difference, as a multiple of the median over the cells that count."""
+    size = _size(difference)
+    return size / max(float(np.median(size[weight >= weight.max() / 2])), least)
 
 
 def _patches(cells: Mask) -> Bytes:
@@ -86,11 +95,11 @@ def _patches(cells: Mask) -> Bytes:
 def _glare(bright: Bytes, difference: Floats, lift: Floats) -> Bytes:
     """Pick out the bright patches that fade at their rims. A pale sticker ends at once, all the way round."""
     steps = cv2.morphologyEx(cv2.medianBlur(difference, 3), cv2.MORPH_GRADIENT, _BLOCK)
-    rise = np.sqrt(steps**2 @ _MEAN)
+    rise = _size(steps)
     marks = _steep(bright, rise, lift, STEEP)
     for level in LEVELS:
-        marks |= _steep(cv2.morphologyEx(bright & (lift > level), cv2.MORPH_OPEN, _BLOCK), rise, lift, STEEP_IN_GLARE)
-    return np.asarray(bright & ~marks)
+        marks |= _steep(cv2.morphologyEx(bright * (lift > level), cv2.MORPH_OPEN, _BLOCK), rise, lift, STEEP_IN_GLARE)
+    return np.asarray(bright - marks)
 
 
 def _steep(patches: Bytes, rise: Floats, lift: Floats, share: float) -> Bytes:

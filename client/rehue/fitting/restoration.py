@@ -81,11 +81,14 @@ def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, i
         wanted = np.repeat(luma(wanted)[:, None], 3, axis=1)
     differences = to_lab(seen) - to_lab(wanted) if space is Space.LAB else seen - wanted
     height, width = preview.pixels.shape[:2]
-    places = np.column_stack(centered(*match.points.T, width, height))
+
+    def places(points: Floats) -> Floats:
+        return np.column_stack(centered(points[:, 0], points[:, 1], width, height))
+
     if model is Model.LINEAR:
-        return fit_linear(places, differences)
+        return fit_linear(places(match.points), differences)
     quadrants = project(_placement(match), 0.25 + SQUARE / 2)
-    return fit_piecewise(places, differences, np.column_stack(centered(*quadrants.T, width, height)))
+    return fit_piecewise(places(match.points), differences, places(quadrants))
 
 
 def _frame(match: Match, margin: float) -> Frame:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rehue.fitting.geometry import head_on, in_view, reduce_for
+from rehue.fitting.alignment import BLOWN
+from rehue.fitting.geometry import OVERSAMPLING, head_on, in_view, reduce_for, to_cells
 from rehue.fitting.marks import find_marks
 from rehue.fitting.response import fit_response, terms_of
 from rehue_shared.arrays import Bytes, Floats, Mask
@@ -13,8 +14,6 @@ from rehue_shared.color import luma, to_floats
 from rehue_shared.images import Preview
 from rehue_shared.swatch import Swatch
 
-OVERSAMPLING = 3  # photo samples along a cell's side
-BLOWN = 245  # a pixel this bright in every channel holds nothing to restore
 BORDER_WEIGHT = 0.1  # the outermost cells often hold a bit of the table, or of the scanner's lid
 MARK_WEIGHT = 0.2  # higher holds marks closer to their strength in the photo, and bends the fields around them
 COLORLESS = 0.008  # a swatch with less chroma than this, at its 99th percentile, is a gray reference
@@ -57,12 +56,6 @@ def sight(preview: Preview, swatch: Swatch, homography: Floats, *, gray: bool) -
     wanted = np.clip(reference + marks.difference, 0, 1)
     weight[marks.where] *= MARK_WEIGHT
     return Sighting(placement, swatch, to_floats(samples), seen, wanted, weight, marks.where)
-
-
-def to_cells(samples: Floats) -> Floats:
-    """Average samples over the cells."""
-    size = samples.shape[1] // OVERSAMPLING, samples.shape[0] // OVERSAMPLING
-    return cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
 
 
 def blown(pixels: Bytes) -> Floats:

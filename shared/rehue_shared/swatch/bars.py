@@ -31,7 +31,7 @@ def object_box(pixels: Bytes, opaque: Mask | None = None) -> tuple[int, int, int
     ink = cv2.inRange(pixels, np.full(3, WHITE), np.full(3, 255)) == 0
     left, top, right, bottom = 0, 0, width, height
     if opaque is not None and opaque.any():
-        (left, right), (top, bottom) = _extent(opaque.any(axis=0)), _extent(opaque.any(axis=1))
+        (left, right), (top, bottom) = _extent(opaque.max(axis=0)), _extent(opaque.max(axis=1))
         ink = (ink & opaque)[top:bottom, left:right]
     columns, rows = _extent(ink.mean(axis=0) > STRAY), _extent(ink.mean(axis=1) > STRAY)
     if not (_are_bars(ink, columns, rows) and _are_bars(ink.T, rows, columns)):

@@ -138,7 +138,7 @@ def _read_mask(data: bytes, rows: int, columns: int) -> Mask:
 
 def _cosines(length: int) -> Floats:
     """The orthonormal DCT-II, a frequency in each row. OpenCV's refuses odd lengths."""
-    basis = np.cos(np.outer(np.arange(length), np.arange(length) + 0.5) * np.pi / length) * np.sqrt(2 / length)
+    basis: Floats = np.cos(np.outer(np.arange(length), np.arange(length) + 0.5) * np.pi / length) * np.sqrt(2 / length)
     basis[0] /= np.sqrt(2)
     return basis
 

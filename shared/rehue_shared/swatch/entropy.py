@@ -63,7 +63,7 @@ def unpack(data: bytes, counts: Sequence[int], spreads: Sequence[int]) -> Intege
                 position += 1
     if state != _LOW or position != len(data):
         raise MessageError("The swatch is cut or damaged.")
-    return np.array(symbols) - LARGEST
+    return np.asarray(np.array(symbols) - LARGEST)
 
 
 @cache
