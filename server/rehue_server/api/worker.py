@@ -24,7 +24,7 @@ class Worker:
 
     def __init__(self, settings: Settings) -> None:
         store = settings.open_store()
-        threads = CLUSTER_THREADS if settings.opensearch else LOCAL_THREADS
+        threads = CLUSTER_THREADS if settings.opensearch else min(LOCAL_THREADS, settings.cores_each)
         depth = settings.queue_depth
         self.service = LocalService(store)
         self.tokens = Tokens(store.documents)
@@ -32,7 +32,8 @@ class Worker:
         self.on_loopback = is_loopback(settings.host)
         self.checks = Lane("checks", threads=threads, depth=depth)
         self.queries = Lane("queries", threads=threads, depth=depth)
-        self.chores = Lane("requests", threads=threads, depth=depth)
+        # Never one thread, or the thumbnail of a huge image would hold up every listing and poll.
+        self.chores = Lane("requests", threads=max(2, threads), depth=depth)
         # Decoding and SIFT release the GIL, so uploads can use all of this worker's cores.
         self.uploads = Lane("uploads", threads=settings.cores_each, depth=depth)
         # An upload that waits leaves its image in the socket, not in memory.
