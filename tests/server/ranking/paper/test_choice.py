@@ -117,3 +117,12 @@ def test_a_blank_pixel_is_left_alone(level):
 def test_any_bytes_are_a_signature_that_gets_an_answer(pattern):
     signature = PaperSignature.from_bytes((pattern * PAPER_BYTES)[:PAPER_BYTES])
     assert choose_adjustments(signature, default_style().model, Method.PAPER_2744, 2)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_experts_retouch_outranks_the_original(real_data, method):
+    def scores(folder):
+        previews = (open_image(path).preview(384) for path in sorted((real_data / "enhance" / folder).iterdir()))
+        return default_style().model.score(np.array([extract_features(preview) for preview in previews]), method)
+
+    assert (scores("fivek-expert") > scores("fivek-input")).sum() >= 14
