@@ -17,6 +17,7 @@ AGREEMENT_ALONE = 0.6  # the pixels suffice, however few features matched
 AGREEMENT_AND_COVERAGE = 0.9  # else pixels and features must reach this sum together
 LEAST_AGREEMENT = 0.3  # of which the pixels must bring this much
 FEW_INLIERS = 10  # chance can arrange this many, so their coverage proves nothing
+SMALLEST = 0.002  # the share of the photo under which an object has too few pixels to be checked
 VISIBLE = 0.3  # the share of an object that must lie within the photo: a banner alone could fill less
 
 
@@ -63,9 +64,10 @@ class Match:
 
 def examine(offer: Offer, preview: Preview) -> Match:
     """Refine an offer's placement on its swatch, and measure how well the pixels agree."""
-    homography = cv2.getPerspectiveTransform(SQUARE.astype(np.float32), offer.corners.astype(np.float32))
+    corners = offer.corners.astype(np.float32)
+    homography = cv2.getPerspectiveTransform(SQUARE.astype(np.float32), corners)
     swatch, agreement = decode_swatch(offer.swatch) if offer.swatch else None, None
-    if not is_plausible(homography):
+    if cv2.contourArea(corners) < SMALLEST or not is_plausible(homography):
         agreement = 0.0
     elif swatch:
         alignment = align(preview, swatch, homography)

@@ -52,13 +52,14 @@ BYTES = 12_000  # both ways: the search for one object ends rather than pass thi
 BYTES_PER_OBJECT = 2_000  # added for each object after the first
 MAX_OBJECTS = 16
 HOPELESS = 0.25  # agreement that a better placement would not mend, so the reference is named as rejected at once
-# Each of these three trades bytes on photos of one object against finding the others in photos of several.
+# Each of these trades bytes on photos of one object against finding the others in photos of several.
 OFF_CENTER = 0.22  # how far from the photo's center a lone object seldom lies, in its shorter side
 BUSY = 0.5  # what lies beside a centered object is worth a request with this share of the photo's best contrast
+BUSY_IN_COMPANY = 0.1  # the same beside a small object or several, where a pale one must not be passed over
 SMALL = 0.15  # an object that covers less of the photo is likely to have company
 _REPLY_BYTES = MAX_OFFERS * 1_000
 _MARGIN = 1.12  # features this close to an outline belong to the object's case or frame
-_FEWEST = 5
+_FEWEST = 5  # features that any match needs
 _CENTER = np.array([0.5, 0.5])
 
 
@@ -173,5 +174,5 @@ def _find_another(talk: _Conversation) -> bool:
     focus, contrast = busiest_place(talk.unexplained(GLANCE))
     share = contrast / busiest_place(talk.features(GLANCE))[1]
     if len(talk.matches) > 1 or area_in_photo(talk.matches[0].outline) < SMALL:
-        return share > BUSY / 2 and talk.pursue(ATTEMPTS[:2], focus)
+        return share > BUSY_IN_COMPANY and talk.pursue(ATTEMPTS[:2], focus)
     return share > BUSY and talk.pursue(ATTEMPTS[:1], focus)

@@ -46,7 +46,8 @@ def train_tree(coefficients: Floats, *, references: int, seed: int) -> Tree:
     leaves = min(_LEAVES, 2 ** (bits // 2))
     top, nearest = _cluster(coefficients, 2**bits // leaves, seed)
     groups = np.split(np.argsort(nearest, kind="stable"), np.cumsum(np.bincount(nearest, minlength=len(top)))[:-1])
-    below = [_cluster(coefficients[group], leaves, seed)[0] for group in groups]
+    members = (coefficients[group] if len(group) else top[[node]] for node, group in enumerate(groups))
+    below = [_cluster(samples, leaves, seed)[0] for samples in members]
     return Tree((to_substeps(top[None]), to_substeps(np.stack(below))))
 
 
