@@ -92,7 +92,9 @@ def _photo_calls(http: httpx.Client, photo: bytes) -> Calls:
     held = hold()
     calls: Calls = {"Open a photo and show it": lambda: http.delete(hold())}
     for job in ("enhance", "restore"):
-        recipe = http.post(f"{held}/{job}").json()["variants"][0]["recipe"]
+        best = http.post(f"{held}/{job}").json()["variants"][0]
+        assert best["status"] != "unchanged", "a copy would be timed in place of the renderer"
+        recipe = best["recipe"]
         calls |= {
             f"{job.title()}: the job": partial(http.post, f"{held}/{job}"),
             f"{job.title()}: its preview": partial(http.post, f"{held}/preview", content=recipe),

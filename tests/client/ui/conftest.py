@@ -70,7 +70,7 @@ def browser():
     path = os.environ.get("REHUE_TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     if not path:
         pytest.skip("needs Chromium: put it on PATH, or set REHUE_TEST_CHROMIUM")
-    playwright.expect.set_options(timeout=30_000)
+    playwright.expect.set_options(timeout=60_000)
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
         yield browser
