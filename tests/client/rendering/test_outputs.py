@@ -147,6 +147,11 @@ def test_max_size_reduces_and_never_enlarges(format):
     assert opened(render_file(source, tint, max_size=5000).data).size == (900, 600)
 
 
+def test_a_panorama_too_wide_for_one_heic_tile_is_written():
+    pixels = small(8200, 64)
+    assert distance(seen(render_file(open_image(pixels), None, format="heic", quality=75).data), pixels) < 1.5
+
+
 def test_what_cannot_be_written_is_refused_clearly():
     wide = open_image(np.zeros((1, 17_000, 3), np.uint8))
     with pytest.raises(OutputError, match="WEBP cannot hold 17000×1"):

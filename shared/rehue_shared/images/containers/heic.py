@@ -12,8 +12,8 @@ from rehue_shared.images.stored import Encoding, Stored
 
 QUALITY = 75  # on x265's scale, this is as close to the pixels as a JPEG of quality 95
 _PRESET = "ultrafast"  # 7 times as fast as the usual "slow", for half a decibel at the same size
-_MAX_SIDE, _MAX_PIXELS = 8192, 8192 * 4320  # HEVC's levels end here, and decoders with them; larger is tiled
-_TILE_SIDE = 2048
+_MAX_SIDE, _MAX_PIXELS = 8192, 8192 * 4320  # of one tile: HEVC's levels end here, and decoders with them
+_TILE_SIDE = 1024  # in tiles, as phones write it, x265 needs a third of the memory for the same time and size
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
@@ -54,7 +54,7 @@ def write(pixels: Pixels, encoding: Encoding) -> bytes:
         "chroma": 420 if fidelity.subsampled else 444,
         "matrix_coefficients": 0 if fidelity.lossless and channels > 2 else 6,
         "bit_depth": (fidelity.bits or 12) if pixels.itemsize == 2 else 8,
-        "tile_size": _TILE_SIDE if width * height > _MAX_PIXELS or max(width, height) > _MAX_SIDE else 0,
+        "tile_size": _TILE_SIDE if _is_tiled(width, height) else 0,
         "enc_params": {"preset": _PRESET},
         "icc_profile": encoding.profile,
         "exif": b"Exif\0\0" + write_exif(exif) if exif else None,
@@ -66,3 +66,9 @@ def write(pixels: Pixels, encoding: Encoding) -> bytes:
     mode, output = _MODES[channels] + ";16" * (pixels.itemsize == 2), io.BytesIO()
     pillow_heif.encode(mode, (width, height), np.ascontiguousarray(pixels).data.cast("B"), output, **options)
     return output.getvalue()
+
+
+def _is_tiled(width: int, height: int) -> bool:
+    if width * height > _MAX_PIXELS or max(width, height) > _MAX_SIDE:
+        return True
+    return min(width, height) > 2 * _TILE_SIDE and width % 2 == height % 2 == 0  # strict readers refuse odd grids
