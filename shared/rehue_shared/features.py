@@ -1,5 +1,6 @@
 """Local features of a reduced copy: RootSIFT, or SURF as the paper has it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -39,6 +40,11 @@ class Features:
 
     def __getitem__(self, rows: slice | Integers | Mask) -> "Features":
         return Features(*(column[rows] for column in vars(self).values()))
+
+    @classmethod
+    def join(cls, parts: Iterable["Features"]) -> "Features":
+        """Put sets of features one after another."""
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def best_first(self, scores: Floats) -> "Features":
         """Order the features by falling score."""

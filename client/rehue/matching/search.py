@@ -1,7 +1,7 @@
 """The conversation with the server about one photo: few features first, and more only while unsure."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,21 +32,15 @@ PREVIEW_SIDE = 640
 
 @dataclass(frozen=True)
 class Attempt:
-    """One request: the best `count` features of a look, at about ten bytes each."""
+    """One request: so many of each look's best features, at about ten bytes each."""
 
-    look: Look
-    count: int
+    counts: Mapping[Look, int]
     thorough: bool = False
 
 
-ATTEMPTS = (
-    Attempt(GLANCE, 44),
-    Attempt(CLOSE, 128),
-    Attempt(CLOSE_EQUALIZED, 320, thorough=True),
-    Attempt(GLANCE_EQUALIZED, 160, thorough=True),
-)
-FULL_SET = Attempt(CLOSE_EQUALIZED, 420, thorough=True)
+FULL_SET = Attempt({CLOSE: 300, GLANCE_EQUALIZED: 140}, thorough=True)
 """The one request of the paper's models."""
+ATTEMPTS = (Attempt({GLANCE: 44}), Attempt({CLOSE: 128}), FULL_SET, Attempt({CLOSE_EQUALIZED: 240}, thorough=True))
 
 BYTES = 12_000  # both ways: the search for one object ends rather than pass this
 BYTES_PER_OBJECT = 2_000  # added for each object after the first
@@ -115,7 +109,7 @@ class _Conversation:
 
     def attempt(self, attempt: Attempt, focus: Floats) -> bool:
         """Make one request, if the bytes allow, and tell whether it found a new object."""
-        sent = rank(self.unexplained(attempt.look), focus)[: attempt.count]
+        sent = Features.join(rank(self.unexplained(look), focus)[:count] for look, count in attempt.counts.items())
         plain = request_of(sent, self._preview, self._codec)
         request = replace(plain, colors=self.colors, thorough=attempt.thorough, rejected=self._rejected())
         body = request.to_bytes(self._codec)

@@ -27,9 +27,10 @@ GLANCE = Look(48_000)
 """As good as a closer look wherever the object fills a fair part of the photo."""
 CLOSE = Look(160_000)
 """For small or tilted objects, and glare that leaves only fine detail."""
-CLOSE_EQUALIZED = Look(160_000, equalized=True)
 GLANCE_EQUALIZED = Look(48_000, equalized=True)
 """For dim and blurred objects, whose faint features lose to those of a frame or a reflection."""
+CLOSE_EQUALIZED = Look(160_000, equalized=True)
+"""For detail that is both fine and faint."""
 
 
 def look_at(preview: Preview, kind: FeatureKind, look: Look) -> Features:

@@ -37,7 +37,9 @@ QUICK = Policy(Effort(probes=8, beam=6, longlist=100), misses=2, contender=0.35,
 THOROUGH = Policy(Effort(probes=16, beam=10, longlist=400), misses=12, contender=0.2, inliers=5, coverage=0.25)
 RIVAL = 0.7  # a reference with this share of the best one's inliers, in the same place, may be the closer edition
 EDITION_FEATURES = 100  # fewer seldom fall on the small part in which editions differ
+APART = 0.5  # coverage that a further object needs in a thorough search, where stray lettering often has less
 BEYOND_DOUBT = 0.8  # coverage that no shared banner or title reaches, so the paper's models need no swatch
+BEYOND_CHANCE = 24  # inliers that it takes, too
 COLOR_POINTS = 160  # keeps a reply to the paper's models under 1,000 bytes
 EVIDENCE_POINTS = 24  # enough to draw, and to tell which of two overlapping objects is on top
 SHORTLIST = 32  # the most references verified: only a library of many editions has so many that pass
@@ -107,13 +109,18 @@ def _decide(findings: list[_Finding], request: MatchRequest, policy: Policy) -> 
     if not good:
         outcome = Outcome.PARTIAL if best.inliers >= QUICK.inliers else Outcome.NOTHING
         return MatchReply(outcome, best.inliers, best.coverage)
-    # Weaker references follow the best if they may be closer editions, or are clearly objects of their own.
-    rivals = [f for f in good[1:] if _shares_place(f.verified, best) and f.verified.inliers >= RIVAL * best.inliers]
-    others = [f for f in good[1:] if not _shares_place(f.verified, best) and f.verified.inliers >= QUICK.inliers]
-    if rivals and not request.thorough and len(request.points) < EDITION_FEATURES:
+    contested = any(_shares_place(f.verified, best) and f.verified.inliers >= RIVAL * best.inliers for f in good[1:])
+    if contested and not request.thorough and len(request.points) < EDITION_FEATURES:
         return MatchReply(Outcome.EDITIONS, best.inliers, best.coverage)
-    offered = [good[0], *rivals, *others][:MAX_OFFERS]
-    offers = tuple(_offer(finding, request, contested=bool(rivals)) for finding in offered)
+
+    def follows(other: Verified) -> bool:
+        """Whether a weaker reference may be an object of its own, a closer edition, or the whole behind a banner."""
+        if not _shares_place(other, best):
+            return other.inliers >= QUICK.inliers and (other.coverage >= APART or not request.thorough)
+        return other.inliers >= RIVAL * best.inliers or (request.thorough and other.coverage > best.coverage)
+
+    offered = [good[0], *(f for f in good[1:] if follows(f.verified))][:MAX_OFFERS]
+    offers = tuple(_offer(finding, request, contested=contested) for finding in offered)
     return MatchReply(Outcome.FOUND, best.inliers, best.coverage, offers)
 
 
@@ -124,7 +131,7 @@ def _shares_place(one: Verified, other: Verified) -> bool:
 
 def _offer(finding: _Finding, request: MatchRequest, *, contested: bool) -> Offer:
     candidate, verified = finding.candidate, finding.verified
-    doubtful = contested or verified.coverage < BEYOND_DOUBT or verified.inliers < 3 * QUICK.inliers
+    doubtful = contested or verified.coverage < BEYOND_DOUBT or verified.inliers < BEYOND_CHANCE
     count = min(verified.inliers, COLOR_POINTS if request.colors else EVIDENCE_POINTS)
     spread = np.arange(count) * verified.inliers // count  # inliers are sorted by place
     return Offer(

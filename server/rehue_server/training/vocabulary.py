@@ -58,7 +58,7 @@ def _cluster(samples: Floats, count: int, seed: int) -> tuple[Floats, Integers]:
     limits = {"min_points_per_centroid": 1, "max_points_per_centroid": min(256, _MOST_SAMPLES // count)}
     means = faiss.Kmeans(COEFFICIENTS, count, niter=_ROUNDS, seed=seed, **limits)
     means.train(samples)
-    return means.centroids, means.assign(samples)[1]
+    return np.asarray(means.centroids), means.assign(samples)[1]
 
 
 def main() -> None:

@@ -92,7 +92,7 @@ def test_the_outline_is_where_the_object_lies(library, model):
 def test_the_papers_models_send_everything_once_and_get_colors(library):
     [match] = library.find(shot("motorcycle"), Model.PIECEWISE).matches
     [request], [reply] = library.requests, library.replies
-    assert (len(request.points), request.colors, match.swatch) == (420, True, None)
+    assert (len(request.points), request.colors, match.swatch) == (440, True, None)
     assert match.colors.shape == (len(match.points), 3)
     assert len(match.points) > 60
     assert len(reply.to_bytes()) <= 1000
@@ -102,7 +102,7 @@ def test_a_stranger_gets_more_features_within_the_budget_and_then_a_reason(libra
     search = library.find(shot("tissue"))
     assert not search.matches
     assert "no reference has these features" in search.reason
-    assert [len(request.points) for request in library.requests] == [44, 128, 320, 160]
+    assert [len(request.points) for request in library.requests] == [44, 128, 440, 240]
     assert library.spent <= BYTES
 
 
