@@ -18,7 +18,7 @@ AGREEMENT_AND_COVERAGE = 0.9  # else pixels and features must reach this sum tog
 LEAST_AGREEMENT = 0.3  # of which the pixels must bring this much
 FEW_INLIERS = 10  # chance can arrange this many, so their coverage proves nothing
 SMALLEST = 0.002  # the share of the photo under which an object has too few pixels to be checked
-VISIBLE = 0.3  # the share of an object that must lie within the photo: a banner alone could fill less
+VISIBLE = 0.2  # with less of the object in the photo, what is missing counts against it: a banner may be all there is
 
 
 @dataclass(frozen=True)
