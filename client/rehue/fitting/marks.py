@@ -22,8 +22,10 @@ STANDS_OUT = 2.5  # in usual errors: lower keeps fainter marks, and leaves more 
 TINT = 0.8  # the most color that glare adds, as a share of the brightness that it adds
 STAIN_BLUR = 1.5  # in cells: wider finds fainter stains, and misses smaller ones
 STEEP = 0.38  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
-LEVELS = (0.08, 0.16, 0.32)  # heights at which a patch is cut again, to free a sticker from the glare around it
+LEVELS = (0.07, 0.11, 0.16, 0.24, 0.34, 0.46)  # heights at which patches are cut, to free a sticker from glare
 STEEP_IN_GLARE = 0.5  # more than STEEP, since glare too is steeper halfway up than at its foot
+CONVEX = 0.85  # the share of its convex hull that a sticker or a label fills
+RAGGED = 1.6  # how much steeper a patch must be if it fills less, as reflections in a wrinkled sleeve do
 RIPPLE_SIZE = 2.0  # in cells: glare finer than this stays, since only a loss of contrast could take it away
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -71,7 +73,7 @@ def _unexplained(seen: Floats, reference: Floats, weight: Floats) -> Floats:
         colors = response.apply_to_terms(terms)
         shade, glow = fit_fields([(colors, STIFF), (1 - colors, STIFF)], seen - colors, trust)
         gain, veil = np.maximum(1 + shade.values - glow.values, 0.05), glow.values
-        difference: Floats = seen - (gain * colors + veil)
+        difference: Floats = seen - np.clip(gain * colors + veil, 0, 1)
         error = _in_usual_errors(cv2.GaussianBlur(difference, (5, 5), BLUR), weight, QUIETEST)
         trust = weight / (1 + (error / TRUSTED) ** 2) ** 2
     return difference
@@ -110,5 +112,11 @@ def _steep(patches: Bytes, rise: Floats, lift: Floats, share: float) -> Bytes:
     for label in range(1, count):
         patch = labels == label
         rises, lifts = np.sort(rise[patch & rim]), np.sort(lift[patch])
-        steep[patch] = len(rises) and rises[len(rises) // 4] >= share * lifts[len(lifts) * 9 // 10]
+        needed = share * lifts[len(lifts) * 9 // 10] * (1 if _is_convex(patch) else RAGGED)
+        steep[patch] = len(rises) and rises[len(rises) // 4] >= needed
     return steep
+
+
+def _is_convex(patch: Mask) -> bool:
+    hull = cv2.convexHull(cv2.findNonZero(patch.astype(np.uint8)))
+    return bool(patch.sum() >= CONVEX * cv2.fillConvexPoly(np.zeros(patch.shape, np.uint8), hull, 1).sum())

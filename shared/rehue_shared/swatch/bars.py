@@ -24,8 +24,8 @@ def box_matrix(box: Box) -> Floats:
 def object_box(pixels: Bytes, opaque: Mask | None = None) -> tuple[int, int, int, int]:
     """Return the object's left, top, right and bottom in the pixels of an (H, W, 3) reference.
 
-    White margins are bars if the object meets all of them with straight edges, or if they are an equal pair beside an
-    object that fills the other direction. The margins of a white cover are neither.
+    White margins are bars if the object meets all of them with straight edges, or if it fills the other direction and
+    is centered between them or meets one of them straight. The margins of a white cover are neither.
     """
     height, width = pixels.shape[:2]
     ink = cv2.inRange(pixels, np.full(3, WHITE), np.full(3, 255)) == 0
@@ -49,8 +49,10 @@ def _are_bars(ink: Mask, columns: tuple[int, int], rows: tuple[int, int]) -> boo
     height, width = ink.shape
     first, last = columns
     slack = SLACK * width
-    if rows[1] - rows[0] >= (1 - SLACK) * height and abs(first - (width - last)) <= slack:
-        return True
     filled = ink[rows[0] : rows[1], first:last].mean(axis=0) >= STRAIGHT
     reach = 1 + int(INSIDE * width)
-    return bool((first <= slack or filled[:reach].any()) and (width - last <= slack or filled[-reach:].any()))
+    margins = np.array([first, width - last]) > slack
+    straight = np.array([filled[:reach].any(), filled[-reach:].any()])[margins]
+    if rows[1] - rows[0] >= (1 - SLACK) * height:
+        return bool(straight.any() or abs(first - (width - last)) <= slack)
+    return bool(straight.all())
