@@ -9,7 +9,7 @@ from rehue.fitting.geometry import SQUARE
 from rehue.matching.match import Match
 from rehue_shared.arrays import Floats, Mask
 
-SAME_PLACE = 0.6  # intersection over union of two outlines from which they are taken for one object
+SAME_PLACE = 0.8  # overlap, as a share of the smaller outline: stacked objects have less, editions cropped apart more
 
 
 def within(outline: Floats, points: Floats, *, grown: float = 1.0) -> Mask:
@@ -27,8 +27,7 @@ def area_in_photo(outline: Floats) -> float:
 
 def same_place(one: Floats, other: Floats) -> bool:
     """Whether two outlines are those of one object."""
-    shared = _overlap(one, other)
-    return shared > SAME_PLACE * (_overlap(one, one) + _overlap(other, other) - shared)
+    return _overlap(one, other) > SAME_PLACE * min(_area(one), _area(other))
 
 
 def main_first(matches: Sequence[Match]) -> list[Match]:
@@ -47,3 +46,7 @@ def _inliers_on(match: Match, other: Match) -> float:
 
 def _overlap(one: Floats, other: Floats) -> float:
     return float(cv2.intersectConvexConvex(one.astype(np.float32), other.astype(np.float32))[0])
+
+
+def _area(outline: Floats) -> float:
+    return cv2.contourArea(outline.astype(np.float32))

@@ -166,7 +166,7 @@ def _find_another(talk: _Conversation) -> bool:
         # People center what they shoot. So the main object is yet to be found, or one that balances these.
         return talk.pursue(ATTEMPTS[:3], _CENTER - 0.75 * offset)
     focus, contrast = busiest_place(talk.unexplained(GLANCE))
-    share = contrast / busiest_place(talk.features(GLANCE))[1]
+    most = busiest_place(talk.features(GLANCE))[1]
     if len(talk.matches) > 1 or area_in_photo(talk.matches[0].outline) < SMALL:
-        return share > BUSY_IN_COMPANY and talk.pursue(ATTEMPTS[:2], focus)
-    return share > BUSY and talk.pursue(ATTEMPTS[:1], focus)
+        return contrast > BUSY_IN_COMPANY * most and talk.pursue(ATTEMPTS[:2], focus)
+    return contrast > BUSY * most and talk.pursue(ATTEMPTS[:1], focus)

@@ -13,6 +13,7 @@ REACHES = (0.08, 0.04, 0.022)  # how far an inlier may lie from its place, in th
 FLATNESS = 3e-4  # pulls the fit toward an affine one: few points cannot then bend the far corners
 STIFFNESS = 1e-4  # pulls it toward the keypoints' own size and angle, which decide where the points lie on a line
 SEEDS = 3  # the fewest pairs that are worth fitting
+MOST_SEEDS = 160  # the closest pairs are compared with each other, which takes time by the cube
 NEIGHBORHOOD = 0.15  # an inlier vouches for the reference this far around it
 _CELLS = 16  # along the longer side, for measuring area
 
@@ -74,7 +75,8 @@ def _ratio_test(distances: Floats) -> tuple[Integers, Integers]:
     others = distances.copy()
     others[rows, nearest] = np.inf
     passed = distances[rows, nearest] < np.minimum(RATIO**2 * others.min(axis=1), FARTHEST)
-    return rows[passed], nearest[passed]
+    rows = rows[passed][np.argsort(distances[rows, nearest][passed], kind="stable")[:MOST_SEEDS]]
+    return rows, nearest[rows]
 
 
 def _largest_agreement(

@@ -23,6 +23,7 @@ def test_only_the_part_in_the_photo_counts():
 
 def test_editions_share_a_place_and_stacked_objects_do_not():
     assert same_place(SQUARE, SQUARE + 0.05)
+    assert same_place(SQUARE, SQUARE * 0.6 + 0.1)
     assert not same_place(SQUARE, SQUARE + 0.3)
 
 
