@@ -12,9 +12,10 @@ from rehue.remote import RemoteService
 from rehue_server.library import Library
 from rehue_server.store.index.merging import TAIL_REFERENCES
 from rehue_server.upkeep.check import check
+from rehue_shared.limits import MIN_STYLE_PHOTOS
 from rehue_shared.wire.match import is_match
 from support.bodies import match_body
-from support.pictures import picture, saved, shot
+from support.pictures import dull, picture, saved, shot
 from support.servers import running_server
 from support.stores import fill, stock
 from support.writers import Writer, await_writes
@@ -54,6 +55,13 @@ def test_what_one_server_is_given_the_other_finds(urls):
             assert other.restore(shot(name)).reference == name
         one.remove_reference("coffee")
         assert other.restore(shot("coffee")).status == "no_match"
+
+
+def test_a_style_trained_through_one_server_is_used_through_the_other(urls):
+    with rehue.Client(urls[0]) as one, rehue.Client(urls[1]) as other:
+        one.styles.train("warm", [picture("coffee")[:, 20 * index :] for index in range(MIN_STYLE_PHOTOS)])
+        assert [style.name for style in other.styles.list()] == ["warm"]
+        assert other.enhance(dull("cat"), style="warm").status == "enhanced"
 
 
 def test_killing_a_data_node_under_load_loses_nothing_acknowledged(nodes, cluster, urls):

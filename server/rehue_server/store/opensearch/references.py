@@ -29,27 +29,13 @@ class ClusterReferences:
         self._cluster, self._documents, self._catalog = cluster, documents, Catalog(documents)
 
     def put(self, references: Sequence[Reference], *, replace: bool) -> list[Outcome]:
-        unnamed = dict(zip(self._prepare(references), references, strict=True))
-        outcomes: dict[str, Outcome] = {}
+        infos = dict(zip(self._prepare(references), (reference.info for reference in references), strict=True))
+        outcomes: dict[int, Outcome] = {}
         for _ in contending():
-            held = self._cluster.get("names", [reference.info.name for reference in unnamed.values()])
-            claims, unwanted = {}, []
-            for id_, reference in unnamed.items():
-                info, old = reference.info, held.get(reference.info.name)
-                outcomes[info.name] = outcome(old.fields["sha256"] if old else None, info.sha256, replace=replace)
-                if outcomes[info.name] in ("added", "replaced"):
-                    claims[id_] = _name_write(id_, info), old.version if old else None
-                else:
-                    unwanted.append(id_)
-            won = dict(zip(claims, self._cluster.swap(claims.values()), strict=True))
-            replaced = [
-                held[write.key].fields["id"] for id_, (write, version) in claims.items() if version and won[id_]
-            ]
-            self._bury(unwanted + replaced)
-            unnamed = {id_: unnamed[id_] for id_ in claims if not won[id_]}
-            if not unnamed:
+            outcomes |= self._claim({id_: info for id_, info in infos.items() if id_ not in outcomes}, replace=replace)
+            if len(outcomes) == len(infos):
                 break
-        return [outcomes[reference.info.name] for reference in references]
+        return [outcomes[id_] for id_ in infos]
 
     def remove(self, name: str) -> bool:
         for _ in contending():
@@ -127,6 +113,23 @@ class ClusterReferences:
             self._bury(ids)
             raise
         return ids
+
+    def _claim(self, infos: Mapping[int, ReferenceInfo], *, replace: bool) -> dict[int, Outcome]:
+        """Try to give ids their names. Those whose name another server changed meanwhile get no outcome."""
+        found = self._cluster.get("names", [info.name for info in infos.values()])
+        held = {id_: found[info.name] for id_, info in infos.items() if info.name in found}
+        outcomes = {
+            id_: outcome(held[id_].fields["sha256"] if id_ in held else None, info.sha256, replace=replace)
+            for id_, info in infos.items()
+        }
+        claims = [id_ for id_ in infos if outcomes[id_] in ("added", "replaced")]
+        writes = ((_name_write(id_, infos[id_]), held[id_].version if id_ in held else None) for id_ in claims)
+        for id_, version in zip(claims, self._cluster.swap(writes), strict=True):
+            if version is None:
+                del outcomes[id_]
+        displaced = [held[id_].fields["id"] for id_ in outcomes if outcomes[id_] == "replaced"]
+        self._bury(displaced + [id_ for id_ in outcomes if outcomes[id_] in ("unchanged", "taken")])
+        return outcomes
 
     def _bury(self, ids: Sequence[int]) -> None:
         if ids:
