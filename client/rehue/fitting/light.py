@@ -92,7 +92,7 @@ def _covered(sighting: Sighting, sightings: Sequence[Sighting]) -> int:
 
 
 def _fit_object(preview: Preview, sighting: Sighting, terms: Floats, *, gray: bool, colorize: bool) -> ObjectLight:
-    response, gain, veil = _fit_fields(terms, sighting.wanted, sighting.weight, tinted=not gray)
+    response, gain, veil = _fit_fields(terms, sighting, tinted=not gray)
     if colorize:
         gain, veil = add_color(gain, veil, sighting.swatch.pixels, sighting.swatch.opaque + np.float32(1e-5))
     opaque = sighting.swatch.opaque
@@ -106,8 +106,9 @@ def _fit_object(preview: Preview, sighting: Sighting, terms: Floats, *, gray: bo
     )
 
 
-def _fit_fields(terms: Floats, wanted: Floats, weight: Floats, *, tinted: bool) -> tuple[Response, Floats, Floats]:
+def _fit_fields(terms: Floats, sighting: Sighting, *, tinted: bool) -> tuple[Response, Floats, Floats]:
     """Fit the response and the fields in turn. Returns the response and the control points of gain and veil."""
+    wanted, weight = sighting.wanted, sighting.weight
     gain, veil = np.ones_like(wanted[..., :1]), np.zeros_like(wanted[..., :1])
     for caution in CAUTIONS:
         response = fit_response(terms, (wanted + veil) / gain, weight * gain[..., 0] ** 2, caution=caution)
@@ -115,7 +116,9 @@ def _fit_fields(terms: Floats, wanted: Floats, weight: Floats, *, tinted: bool) 
         shade, lifted = fit_fields([(colors, SHADE), (CONTRAST_BACK * colors - 1, VEIL)], wanted - colors, weight)
         gain, veil = np.maximum(1 + shade.values + CONTRAST_BACK * lifted.values, LEAST_GAIN), lifted.values
     if tinted:
-        tints = fit_fields([(colors * cast, TINT) for cast in _CASTS], wanted + veil - gain * colors, weight)
+        # A tint that deepens a blue sky would also color the white label on it, so over marks it is drawn to zero.
+        residual = (wanted + veil - gain * colors) * ~sighting.marked[..., None]
+        tints = fit_fields([(colors * cast, TINT) for cast in _CASTS], residual, np.maximum(weight, sighting.marked))
         gain = gain + np.dstack([tint.values for tint in tints]) @ _CASTS
     return response, nearest_controls(gain, lifted.controls.shape[:2]), lifted.controls
 
