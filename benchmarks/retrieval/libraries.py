@@ -1,7 +1,6 @@
-"""Libraries of other sizes and kinds, made once from the real one and kept in the work folder."""
+"""Libraries of other sizes and kinds, made once from the real one and kept in the work folder. A build can be resumed."""
 
 import hashlib
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -11,7 +10,7 @@ import numpy as np
 
 from benchmarks.distractors import made_up_features
 from rehue_server.library import Library
-from rehue_server.retrieval.entry import Entry, index_features, read_features
+from rehue_server.retrieval.entry import Entry, StoredFeatures, index_features, read_features
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store import Store, open_store
 from rehue_server.store.contract import Reference, all_records
@@ -46,20 +45,26 @@ def larger(folder: Path, named: Sequence[tuple[str, Entry]], vocabulary: Vocabul
     donors = [entry for name, entry in named if is_distractor(name)]
     features = [donor.features for donor in donors]
 
-    def build(store: Store) -> None:
+    def retrain() -> Vocabulary:
         real = len(donors) * SAMPLE_IMAGES // size
         sample = chain(map(read_features, features[:real]), made_up_features(features, SAMPLE_IMAGES - real, seed=0))
         coefficients = np.concatenate([each.coefficients for each in sample])
-        retrained = Vocabulary(vocabulary.codec, train_tree(coefficients, references=size, seed=0))
+        return Vocabulary(vocabulary.codec, train_tree(coefficients, references=size, seed=0))
 
-        def entries() -> Iterator[tuple[str, Entry]]:
-            for name, entry in named:
-                yield name, index_features(read_features(entry.features), swatch=entry.swatch, vocabulary=retrained)
-            for number, made in enumerate(made_up_features(features, size - len(named), seed=0)):
-                swatch = donors[number % len(donors)].swatch
-                yield f"made-up/{number}", index_features(made, swatch=swatch, vocabulary=retrained)
+    def described() -> Iterator[tuple[str, StoredFeatures, bytes]]:
+        for name, entry in named:
+            yield name, read_features(entry.features), entry.swatch
+        for number, made in enumerate(made_up_features(features, size - len(named), seed=0)):
+            yield f"made-up/{number}", made, donors[number % len(donors)].swatch
 
-        _fill(store, entries(), retrained)
+    def build(store: Store) -> None:
+        done = store.references.count()
+        retrained = store.index().vocabulary if done else retrain()
+        entries = (
+            (name, index_features(each, swatch=swatch, vocabulary=retrained))
+            for name, each, swatch in islice(described(), done, None)
+        )
+        _fill(store, entries, retrained)
 
     return _kept(folder, build)
 
@@ -80,7 +85,6 @@ def trained_on(folder: Path, references: Sequence[Path], distractors: Sequence[P
 def _kept(folder: Path, build: Callable[[Store], None]) -> Store:
     if not folder.exists():
         unfinished = folder.with_suffix(".part")
-        shutil.rmtree(unfinished, ignore_errors=True)
         with open_store(unfinished) as store:
             build(store)
             store.merger.settle(wait=True)
