@@ -5,20 +5,23 @@ Around each place, chroma is fitted as a straight function of brightness, as in 
 """
 
 import cv2
+import numpy as np
 
 from rehue.fitting.grid import evaluate, nearest_controls
+from rehue.fitting.sighting import Sighting
 from rehue_shared.arrays import Floats
 from rehue_shared.color import luma
 
 REACH = 0.8  # in cells: wider gives steadier colors, and mixes neighboring ones
 FLAT = 0.03  # brightness that varies less than this within reach is no edge to follow
+OPAQUE_MARK = (0.2, 0.35)  # a mark that changes brightness this much stays gray: the reference's color is not its own
 CONTROLS = 0.8  # for each cell, along a side: more keep smaller patches of color, in a larger recipe
 
 
-def add_color(gain: Floats, veil: Floats, reference: Floats, weight: Floats) -> tuple[Floats, Floats]:
-    """Turn the control points of a gray gain and veil into ones that also bring a (rows, columns, 3) swatch's color."""
-    rows, columns = weight.shape
-    weight = weight[..., None]
+def add_color(gain: Floats, veil: Floats, sighting: Sighting) -> tuple[Floats, Floats]:
+    """Turn the control points of a gray gain and veil into ones that also bring the swatch's color."""
+    rows, columns = sighting.marked.shape
+    reference, weight = sighting.swatch.pixels, sighting.swatch.opaque[..., None] + np.float32(1e-5)
     gray = luma(reference)[..., None]
     chroma = reference - gray
 
@@ -27,6 +30,9 @@ def add_color(gain: Floats, veil: Floats, reference: Floats, weight: Floats) -> 
 
     slope = (nearby(gray * chroma) - nearby(gray) * nearby(chroma)) / (nearby(gray**2) - nearby(gray) ** 2 + FLAT**2)
     offset = nearby(chroma) - slope * nearby(gray)
+    foreign = sighting.marked[..., None] * np.abs(sighting.wanted[..., :1] - gray)
+    own = np.interp(_blur(foreign), OPAQUE_MARK, (1, 0))
+    slope, offset = slope * own, offset * own
     gain, veil = evaluate(gain, rows, columns), evaluate(veil, rows, columns)
     shape = round(rows * CONTROLS), round(columns * CONTROLS)
     return nearest_controls(gain * (1 + slope), shape), nearest_controls(veil * (1 + slope) - offset, shape)

@@ -25,8 +25,9 @@ VEIL = Smoothness(spans=12, slope=0.06, bend=0.06, size=0.0005)
 CAUTIONS = (0.1, 0.02, 3e-3, 1e-3, 1e-3)  # for each round; the first leaves to the fields all that they can explain
 CONTRAST_BACK = 0.3  # lifting a veil also gives back this much contrast: 1 would keep white white
 LEAST_GAIN = 0.4  # of the response's own contrast; less would flatten the photo under glare
-GLOBAL_CAUTION = 0.01
-SURROUNDINGS = 0.15  # their weight in the global model, beside the objects' 1
+GLOBAL_CAUTION = 0.03  # more than an object's own: this response meets every color of the photo, and of other photos
+SURROUNDINGS = 0.3  # their weight in the global model, beside the objects' 1
+GRAYS = 128  # join the surroundings, which may show none, so that the global model keeps neutrals near neutral
 CLIPPING = 20  # how much more a color of the surroundings weighs once the global model would clip it
 _SURVEY = 32  # samples along each side of the photo
 
@@ -58,9 +59,10 @@ def _fit_overall(preview: Preview, sightings: Sequence[Sighting]) -> tuple[Globa
     balance = estimate_balance(np.vstack([sighting.seen.reshape(-1, 3) for sighting in sightings]), wanted, weight)
     terms = [to_cells(terms_of(apply_balance(sighting.samples, balance))) for sighting in sightings]
 
-    around = apply_balance(_surroundings(preview, sightings), balance)
+    grays = np.linspace(0, 1, GRAYS, dtype=np.float32)[:, None].repeat(3, axis=1)
+    around = np.vstack([apply_balance(_surroundings(preview, sightings), balance), grays])
     all_terms = np.vstack([*(own.reshape(-1, 10) for own in terms), terms_of(around)])
-    say = np.full(len(around), SURROUNDINGS * weight.sum() / _SURVEY**2)
+    say = np.full(len(around), SURROUNDINGS * weight.sum() / len(around))
 
     def fit() -> Response:
         return fit_response(all_terms, np.vstack([wanted, around]), np.append(weight, say), caution=GLOBAL_CAUTION)
@@ -94,7 +96,7 @@ def _covered(sighting: Sighting, sightings: Sequence[Sighting]) -> int:
 def _fit_object(preview: Preview, sighting: Sighting, terms: Floats, *, gray: bool, colorize: bool) -> ObjectLight:
     response, gain, veil = _fit_fields(terms, sighting, tinted=not gray)
     if colorize:
-        gain, veil = add_color(gain, veil, sighting.swatch.pixels, sighting.swatch.opaque + np.float32(1e-5))
+        gain, veil = add_color(gain, veil, sighting)
     opaque = sighting.swatch.opaque
     return ObjectLight(
         corners=project(sighting.placement, SQUARE).round(5).tolist(),

@@ -139,6 +139,13 @@ def test_colorize_follows_edges_finer_than_the_swatch():
     assert len(result.fit.correction.model_dump_json()) < 12_000
 
 
+def test_colorize_does_not_paint_the_reference_on_a_black_sticker():
+    photo = gray(lay(picture("tissue")))
+    photo[spot(0.1)] = 25
+    result = restored(photo, match_for(picture("tissue")), colorize=True).pixels
+    assert np.ptp(result[spot(0.06)], axis=1).max() <= 4
+
+
 def test_a_gray_reference_does_not_drain_a_colored_object():
     scene = lay(picture("astronaut"))
     photo = lit(scene, cast=(1, 1, 1))
