@@ -1,4 +1,4 @@
-"""Libraries of other sizes and kinds, made once from the real one and kept in the work folder. A build can be resumed."""
+"""Libraries of other sizes and kinds, made from the real one and kept in the work folder. A build can resume."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
