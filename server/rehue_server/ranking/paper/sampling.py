@@ -10,7 +10,7 @@ CANDIDATES = 200
 
 _SCATTER = 0.4  # of a neighbor's distance from the consensus. With all of it, dark photos are often made darker
 _JITTER = 0.05  # relative, around a neighbor's levels: more explores further from what good photos are like
-_FULL_STEPS = 1.5  # a third of the candidates go all the way, and the rest stop evenly along it
+_WAY = (0.5, 1.25)  # to a target, cut at 1. Shorter steps offer more variants, and more near ties for noise to decide
 # Multiples of these fill a cube more evenly than random numbers do, and are the same on every machine.
 _IRRATIONALS = np.sqrt([2, 3, 5, 7, 11, 13])
 
@@ -23,9 +23,10 @@ def sample_changes(own: Floats, neighbors: Floats, scores: Floats) -> Floats:
     """
     worst_first = np.argsort(scores, kind="stable")
     ranks = (np.sqrt((np.arange(CANDIDATES) + 0.5) / CANDIDATES) * len(scores)).astype(int)
-    jitter, way = np.hsplit(np.arange(1, CANDIDATES + 1)[:, None] * _IRRATIONALS % 1, 2)
+    jitter, stride = np.hsplit(np.arange(1, CANDIDATES + 1)[:, None] * _IRRATIONALS % 1, 2)
     picked = neighbors[worst_first[ranks]]
     consensus = picked.mean(axis=0)
     targets = (consensus + _SCATTER * (picked - consensus)) * (1 + _JITTER * (2 * jitter - 1))
-    changes: Floats = (targets / own.clip(1e-6) - 1).clip(-LIMITS, LIMITS) * (way * _FULL_STEPS).clip(max=1)
+    way = np.interp(stride, (0, 1), _WAY).clip(max=1)
+    changes: Floats = (targets / own.clip(1e-6) - 1).clip(-LIMITS, LIMITS) * way
     return changes
