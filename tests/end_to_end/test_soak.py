@@ -9,5 +9,5 @@ from support.pictures import dull, shot
 def test_mixed_load_gets_only_right_answers(tmp_path):
     photos = [dull("cat", seed) for seed in range(MIN_STYLE_PHOTOS)]
     outcome = soak(stocked_folder(tmp_path), [shot(name) for name in STOCK], photos, seconds=3, workers=1)
-    assert {ending for _, ending in outcome.endings} == {"right"}
+    assert [(act, ending) for act, ending in outcome.endings if ending != "right"] == []
     assert outcome.seconds.keys() >= {"match", "enhance", "change", "train"}

@@ -26,7 +26,7 @@ class Gate:
 async def _admit(request: Request) -> None:
     worker = worker_of(request)
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    token = await worker.checks.run(worker.tokens.identify, secret.strip() if scheme.lower() == "bearer" else "")
+    token = await worker.identify(secret.strip() if scheme.lower() == "bearer" else "")
     if token is ANYONE and not worker.on_loopback:
         token = None  # a store that has lost its tokens must not open the server to the network
     check_caller(request, any_host=token is not ANYONE)

@@ -26,8 +26,9 @@ class Worker:
         store = settings.open_store()
         threads = CLUSTER_THREADS if settings.opensearch else min(LOCAL_THREADS, settings.cores_each)
         depth = settings.queue_depth
+        self._tokens = Tokens(store.documents)
+        self._on_cluster = settings.opensearch is not None
         self.service = LocalService(store)
-        self.tokens = Tokens(store.documents)
         self.metrics = Metrics()
         self.on_loopback = is_loopback(settings.host)
         self.checks = Lane("checks", threads=threads, depth=depth)
@@ -38,6 +39,13 @@ class Worker:
         self.uploads = Lane("uploads", threads=settings.cores_each, depth=depth)
         # An upload that waits leaves its image in the socket, not in memory.
         self.images_in_memory = asyncio.Semaphore(settings.cores_each + 2)
+
+    async def identify(self, secret: str) -> Token | None:
+        """Return what `Tokens.identify` does, without holding up the event loop."""
+        if self._on_cluster:
+            return await self.checks.run(self._tokens.identify, secret)
+        # One row of SQLite, whose readers wait for no writer: that takes less than the trip to a thread.
+        return self._tokens.identify(secret)
 
     def close(self) -> None:
         """Let running work finish, then close the store."""

@@ -13,6 +13,7 @@ from schemathesis.specs.openapi.checks import content_type_conformance, response
 from rehue_shared.choices import Method, Model
 from rehue_shared.wire.problem import PROBLEM_JSON
 from support.bodies import batch_body, enhance_body, match_body
+from support.mutations import mutations
 from support.pictures import picture, saved
 
 EXAMPLES = int(os.environ.get("REHUE_TEST_FUZZ", 60))
@@ -30,19 +31,6 @@ SEEDS = {
 }
 
 
-@st.composite
-def mutants(draw, seed):
-    """A valid body with runs overwritten, most often in its header, and sometimes cut or lengthened."""
-    body = bytearray(seed)
-    places = st.integers(0, 31) | st.integers(0, len(seed) - 1)
-    runs = st.binary(min_size=1, max_size=4) | st.builds(bytes.__mul__, st.sampled_from([b"\0", b"\xff"]), places)
-    for place, run in draw(st.lists(st.tuples(places, runs), min_size=1, max_size=4)):
-        body[place : place + len(run)] = run[: len(seed) - place]
-    if draw(st.integers(0, 3)) == 3:
-        body[draw(places) :] = draw(st.binary(max_size=8))
-    return bytes(body)
-
-
 @pytest.mark.parametrize("name", SEEDS)
 def test_a_damaged_body_is_answered_or_refused(served, name):
     method, target, make_seed = SEEDS[name]
@@ -50,7 +38,7 @@ def test_a_damaged_body_is_answered_or_refused(served, name):
     assert served.http.request(method, target, content=seed).is_success
 
     @settings(max_examples=EXAMPLES)
-    @given(mutants(seed), st.sampled_from(["*/*", "application/json"]))
+    @given(mutations(seed, within=32) | mutations(seed), st.sampled_from(["*/*", "application/json"]))
     def send(body, accept):
         response = served.http.request(method, target, content=body, headers={"Accept": accept})
         assert response.is_success or (response.is_client_error and response.headers["content-type"] == PROBLEM_JSON)
