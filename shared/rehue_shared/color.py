@@ -18,7 +18,8 @@ _LAB_KNEE = 6 / 29
 
 def to_floats(pixels: Bytes) -> Floats:
     """Scale uint8 values to float32 in 0..1."""
-    return pixels.astype(np.float32) / 255
+    colors: Floats = pixels.astype(np.float32) / 255
+    return colors
 
 
 def to_bytes(colors: Floats) -> Bytes:
@@ -51,7 +52,8 @@ def to_lab(colors: Floats) -> Floats:
     """Convert to CIELAB under D65, with L* in 0..100."""
     xyz = to_linear(colors) @ _RELATIVE_XYZ.T
     roots = np.where(xyz > _LAB_KNEE**3, np.cbrt(xyz), xyz / (3 * _LAB_KNEE**2) + 4 / 29)
-    return (roots - 4 / 29) @ _LAB_FROM_ROOTS.T
+    lab: Floats = (roots - 4 / 29) @ _LAB_FROM_ROOTS.T
+    return lab
 
 
 def from_lab(lab: Floats) -> Floats:
@@ -93,10 +95,11 @@ def _vividness(chroma: Floats) -> Floats:
 
 def _hue_tolerance(hue: Floats) -> Floats:
     degree = np.pi / 180
-    return (
+    tolerance: Floats = (
         1
         - 0.17 * np.cos(hue - 30 * degree)
         + 0.24 * np.cos(2 * hue)
         + 0.32 * np.cos(3 * hue + 6 * degree)
         - 0.20 * np.cos(4 * hue - 63 * degree)
     )
+    return tolerance

@@ -93,11 +93,11 @@ class Adjustment(Correction):
 def _shade(saturation: float, loss: float, clean: float, strip: Floats, first_row: int) -> Floats:
     """The second step of `controls.adjust`, in place and with the fewest passes that these settings allow."""
     if loss:
-        factor = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
+        factor: Floats = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
         np.clip(factor, 0, clean, out=factor)
         factor *= saturation * loss / clean
         factor += saturation * (1 - loss) - 1
-        change = cv2.transform(strip, _TO_CHROMA)
+        change: Floats = cv2.transform(strip, _TO_CHROMA)
         change *= cv2.cvtColor(factor, cv2.COLOR_GRAY2RGB)
     elif saturation != 1:
         change = cv2.transform(strip, _TO_CHROMA * (saturation - 1))

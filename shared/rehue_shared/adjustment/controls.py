@@ -69,7 +69,8 @@ def shape_tones(planes: Floats, controls: Controls) -> Floats:
     values = _roll_off(_expose(planes, controls), white, _SHOULDER)
     values = 1 - _roll_off(1 - values, 1 - black, _TOE)
     inside = np.clip(values, 0, 1)
-    return _bend(inside, controls) + (values - inside)
+    shaped: Floats = _bend(inside, controls) + (values - inside)
+    return shaped
 
 
 def noise_guard(controls: Controls) -> tuple[Floats, Floats]:

@@ -112,7 +112,8 @@ def _palette(square: Bytes) -> Floats:
     groups = split_cells(square)
     for key, parts in enumerate((4, 2, 2)):
         groups = _ordered(groups, _keys(groups)[key]).reshape(len(groups) * parts, -1, 3)
-    return cv2.reduce(groups, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0] / groups.shape[1]
+    means: Floats = cv2.reduce(groups, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0] / groups.shape[1]
+    return means
 
 
 def _tails(square: Bytes) -> list[_Color]:

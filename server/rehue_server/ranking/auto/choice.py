@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rehue_server.ranking.auto.fill_light import fill_light
 from rehue_server.ranking.auto.mending import allowed, mend, try_out
 from rehue_server.ranking.auto.model import Model, default_model
 from rehue_server.ranking.auto.neighbors import follow_neighbors
@@ -31,6 +32,7 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
     """Return the best adjustment, then up to `variants` − 1 that differ visibly. A core always gives the same."""
     colors, model = to_floats(core.colors), default_model()
     best = mend(colors, model, eagerness=float(taste.eagerness) if taste else 0)
+    best = fill_light(colors, best)
     if taste:
         best = taste.dress(colors, best) * allowed(colors)
     if np.abs(adjust(colors[PALETTE], best) - colors[PALETTE]).mean() < _BARELY:
@@ -44,4 +46,5 @@ def _with_variants(colors: Floats, best: Floats, count: int, model: Model) -> Fl
     others = np.concatenate([follow_neighbors(colors, best, model), best + moods])
     candidates, adjusted, costs = try_out(colors, np.vstack([best, others]), best, model)
     order = np.concatenate([[0], 1 + np.argsort(costs[1:], kind="stable")])
-    return candidates[order[distinct(adjusted[order][:, PALETTE], count)]]
+    chosen: Floats = candidates[order[distinct(adjusted[order][:, PALETTE], count)]]
+    return chosen

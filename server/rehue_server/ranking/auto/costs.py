@@ -12,7 +12,7 @@ _FAULT = (
     1.5  # for each unit of the fault score; more finishes in one pass what a second would, but drifts to the average
 )
 _CLIPPING = 100  # for the share of the photo that loses its detail to white or black
-_TINTED_WHITE = 300  # for the mean chroma that blown highlights take on
+_STAINED_WHITE = 60  # for the mean level that blown highlights lose, turning gray or colored
 _SKIN = 100  # for the mean angle, in radians, by which skin leaves its hues
 _SKIN_HUES = np.radians([8, 42])  # between red, at 0, and yellow, at 60°
 
@@ -25,7 +25,7 @@ def rank(colors: Floats, candidates: Floats, proposal: Floats, network: Network)
         stray
         + _FAULT * np.logaddexp(0, 2 * network.read(candidates)[1] + 1)
         + _CLIPPING * _clipping(before, after)
-        + _TINTED_WHITE * _tinted_white(before, after)
+        + _STAINED_WHITE * _stained_white(before, after)
         + _SKIN * _skin_shift(before, after)
     )
     return costs
@@ -39,10 +39,10 @@ def _clipping(before: Floats, after: Floats) -> Floats:
     return share
 
 
-def _tinted_white(before: Floats, after: Floats) -> Floats:
+def _stained_white(before: Floats, after: Floats) -> Floats:
     blown = np.clip((before.min(axis=-1) - 0.94) / 0.04, 0, 1)
-    chroma: Floats = (blown * np.ptp(after, axis=-1)).mean(axis=-1)
-    return chroma
+    loss: Floats = (blown * (before - after).max(axis=-1).clip(0, 1)).mean(axis=-1)
+    return loss
 
 
 def _skin_shift(before: Floats, after: Floats) -> Floats:

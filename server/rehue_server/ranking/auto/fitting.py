@@ -4,8 +4,15 @@ import numpy as np
 
 from rehue_shared.adjustment.controls import STRIDES, adjust_with_slopes, bounded
 from rehue_shared.arrays import Floats
+from rehue_shared.signature.core import LADDER, PALETTE
 
+_TELLING = np.r_[PALETTE.start : PALETTE.stop : 3, LADDER]  # enough of a core's colors to fit to
 _DAMPING = 1e-4  # mean squared error for each squared stride: keeps controls that could cancel each other from drifting
+
+
+def refit(colors: Floats, targets: Floats, start: Floats) -> Floats:
+    """Return settings (9,) that take a core's colors (214, 3) near targets (214, 3)."""
+    return fit_settings(colors[_TELLING], targets[_TELLING], start, steps=2)
 
 
 def fit_settings(colors: Floats, targets: Floats, start: Floats, *, steps: int) -> Floats:

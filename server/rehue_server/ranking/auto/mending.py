@@ -2,18 +2,20 @@
 
 import numpy as np
 
+from rehue_server.ranking.auto.anchors import anchor
 from rehue_server.ranking.auto.costs import rank
 from rehue_server.ranking.auto.model import Model
 from rehue_server.ranking.auto.neighbors import follow_neighbors
 from rehue_shared.adjustment.controls import STRIDES, Controls, adjust, bounded
 from rehue_shared.arrays import Floats
-from rehue_shared.signature.core import VIVID
+from rehue_shared.signature.core import PEAKS, VIVID
 
 GATE = (-0.6, 0)
 """The fault scores below which a photo is left alone, and above which it gets the whole proposal.
 
 Higher spares more good photos and mends fewer bad ones. Wider steadies bursts, but leaves more for a second pass.
 """
+_BLANK = (0.01, 0.03)  # the range of levels of a picture with nothing to bring out, and of one with something
 _GRAY_SPREAD = 3.5 / 255  # between channels: what compression adds to a gray photo
 _TONAL = 1 - np.array(Controls(temperature=1, tint=1, saturation=1), np.float32)
 _SCALES = np.array([0.85, 1, 1.15, 1.3], np.float32)[:, None]  # of the proposal, to sample along it
@@ -24,9 +26,10 @@ _AROUND = 0.2  # of a stride, to sample each control both ways
 def mend(colors: Floats, model: Model, *, eagerness: float = 0) -> Floats:
     """Return the settings (9,) that undo the faults of a core's colors (214, 3): zeros if there are none."""
     (proposal,), (score,) = model.network.read(colors[None])
-    proposal *= allowed(colors) * np.interp(score + eagerness, GATE, (0, 1))
-    if not proposal.any():
-        return np.zeros_like(proposal)
+    need = np.interp(score + eagerness, GATE, (0, 1)) * np.interp(np.ptp(colors[PEAKS], axis=0).max(), _BLANK, (0, 1))
+    if not need:
+        return np.zeros(len(STRIDES), np.float32)
+    proposal = bounded(need * anchor(colors, proposal) * allowed(colors))
     hints = proposal + _TOWARD_NEIGHBORS * (follow_neighbors(colors, proposal, model) - proposal)
     around = proposal + _AROUND * np.concatenate([np.diag(STRIDES), -np.diag(STRIDES)])
     candidates, _, costs = try_out(colors, np.concatenate([_SCALES * proposal, hints, around]), proposal, model)

@@ -7,21 +7,20 @@ from typing import Self
 import numpy as np
 
 from rehue_server.ranking.auto.features import describe
-from rehue_server.ranking.auto.fitting import fit_settings
+from rehue_server.ranking.auto.fitting import refit
+from rehue_server.ranking.auto.look import explain, mean_features
 from rehue_server.ranking.auto.mending import GATE, mend
-from rehue_server.ranking.auto.model import Model, default_model
-from rehue_shared.adjustment.controls import STRIDES, adjust, bounded
+from rehue_server.ranking.auto.model import default_model
+from rehue_shared.adjustment.controls import adjust, bounded
 from rehue_shared.arrays import Floats
 from rehue_shared.color import to_floats
-from rehue_shared.signature.core import LADDER, PALETTE, Core
+from rehue_shared.signature.core import Core
 
 _MOST_FAVORITES = 2000  # more would not move their mean
 _MOST_LOW = 100  # each costs one search
-_DRESSED = 128  # good photos on which a look is tried
-_SHRINKAGE = 0.3  # added to each feature's variance: less ignores the subject better, and trusts tiny differences more
-_ENOUGH = 60  # photos; beyond about this many, the doubt that remains is not one of sampling
-_NUDGE = 0.2  # of a stride, for finite differences
-_STEPS = 4
+_DRESSED = 96  # good photos on which a look is tried
+_SHRINKAGE = 1  # added to each feature's variance: less ignores the subject better, and trusts tiny differences more
+_ENOUGH = 200  # photos; beyond about this many, the doubt that remains is not one of sampling
 _MOST_EAGERNESS = 1.5  # added to the fault score
 _ALREADY = (2, 5)  # the log-odds of having the look at which a photo gets all of it, and none
 
@@ -51,16 +50,14 @@ class Taste:
         look = bounded(self.look * np.interp(odds, _ALREADY, (1, 0)))
         if not (mending.any() and look.any()):
             return mending + look
-        some = np.r_[PALETTE.start : PALETTE.stop : 3, LADDER]
-        return fit_settings(colors[some], adjust(mended[some], look), bounded(mending + look), steps=3)
+        return refit(colors, adjust(mended, look), bounded(mending + look))
 
 
 def learn_taste(good: Sequence[Core], low: Sequence[Core], seed: int) -> Taste:
     """Learn from favorites, and from the same person's low-quality photos if there are any.
 
-    A look is estimated by generalized least squares on the mean features. Differences in which good photos vary
-    anyway, as they do by subject, count little. The low-quality photos, once mended, show the person's subjects
-    without the look, and so join the photos that the favorites are compared with.
+    The low-quality photos tell how readily to mend. Once mended, they also show the person's subjects without the
+    look, and so join the photos that the favorites are compared with.
     """
     model, rng = default_model(), np.random.default_rng(seed)
     favorites, spoiled = _some(good, _MOST_FAVORITES, rng), _some(low, _MOST_LOW, rng)
@@ -69,12 +66,12 @@ def learn_taste(good: Sequence[Core], low: Sequence[Core], seed: int) -> Taste:
         doubt = GATE[1] - np.median(model.network.read(spoiled)[1])
         eagerness = float(np.clip(doubt, 0, _MOST_EAGERNESS))
         mended = np.array([adjust(colors, mend(colors, model, eagerness=eagerness)) for colors in spoiled])
-        usual += (_mean_features(mended, model) - usual) * len(spoiled) / (len(spoiled) + 2 * _ENOUGH)
+        usual += (mean_features(mended, model) - usual) * len(spoiled) / (len(spoiled) + _ENOUGH)
 
-    difference = _mean_features(favorites, model) - usual
+    difference = mean_features(favorites, model) - usual
     precision = np.linalg.inv(np.cov(model.features.T) + _SHRINKAGE * np.eye(len(usual)))
     plain = to_floats(model.cores[rng.permutation(len(model.cores))[:_DRESSED]])
-    look, effect = _explain(difference, precision / (1 / len(favorites) + 1 / _ENOUGH), plain, model)
+    look, effect = explain(difference, precision / (1 / len(favorites) + 1 / _ENOUGH), plain, model)
 
     weights = precision @ effect
     constant = -weights @ (usual + effect / 2 + model.network.center / model.network.spread)
@@ -83,27 +80,3 @@ def learn_taste(good: Sequence[Core], low: Sequence[Core], seed: int) -> Taste:
 
 def _some(cores: Sequence[Core], most: int, rng: np.random.Generator) -> Floats:
     return to_floats(np.array([cores[index].colors for index in rng.permutation(len(cores))[:most]], np.uint8))
-
-
-def _mean_features(colors: Floats, model: Model) -> Floats:
-    mean: Floats = model.network.standardize(describe(colors.clip(0, 1))).mean(axis=0)
-    return mean
-
-
-def _explain(difference: Floats, precision: Floats, plain: Floats, model: Model) -> tuple[Floats, Floats]:
-    """Return the look that best explains a difference in mean features, and the difference that it makes.
-
-    Gauss-Newton steps, under a prior by which each control is within about a stride of rest.
-    """
-    start, unit = _mean_features(plain, model), np.eye(len(STRIDES))
-
-    def effect(strides: Floats) -> Floats:
-        return _mean_features(adjust(plain, bounded(strides * STRIDES)[None]), model) - start
-
-    strides = np.zeros(len(STRIDES))
-    for _ in range(_STEPS):
-        now = effect(strides)
-        slopes = np.array([effect(strides + nudge) - now for nudge in unit * _NUDGE]) / _NUDGE
-        weighed = slopes @ precision
-        strides += np.linalg.solve(weighed @ slopes.T + unit, weighed @ (difference - now) - strides)
-    return bounded(strides * STRIDES), effect(strides)

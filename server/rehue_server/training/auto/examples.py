@@ -56,7 +56,7 @@ def _view(photo: Bytes, photos: Sequence[Bytes], rng: Generator) -> Bytes:
     if rng.random() < _SPLICED:
         rows, columns = (view.shape[:2] * rng.uniform(0.3, 0.8, 2)).astype(int)
         rest = np.s_[rows:] if rng.random() < 0.6 else np.s_[:, columns:]
-        other = _crop(photos[rng.integers(len(photos))], rng)
+        other = _crop(photos[int(rng.integers(len(photos)))], rng)
         view[rest] = cv2.resize(other, view.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)[rest]
     if rng.random() < _GRAY:
         view[:] = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)[..., None]

@@ -35,6 +35,11 @@ def _draw(rng: Generator, curves: Floats, low: float, high: float, *, channels: 
     return rng.uniform(low, high, (len(curves), 1, channels)).astype(np.float32)
 
 
+def _scale(curves: Floats, pivot: Floats, factor: Floats) -> Floats:
+    scaled: Floats = pivot + (curves - pivot) * factor
+    return scaled
+
+
 def _expose(curves: Floats, stops: Floats) -> Floats:
     return to_srgb(to_linear(curves) * 2**stops)
 
@@ -68,7 +73,7 @@ def backlight(curves: Floats, rng: Generator) -> Floats:
 def harden(curves: Floats, rng: Generator) -> Floats:
     """Too much contrast, as an overdone correction leaves."""
     pivot = _draw(rng, curves, 0.3, 0.6)
-    return pivot + (curves - pivot) * _draw(rng, curves, 1.15, 1.6)
+    return _scale(curves, pivot, _draw(rng, curves, 1.15, 1.6))
 
 
 def cast(curves: Floats, rng: Generator) -> Floats:
@@ -80,12 +85,13 @@ def cast(curves: Floats, rng: Generator) -> Floats:
 
 def haze(curves: Floats, rng: Generator) -> Floats:
     veil = _draw(rng, curves, 0.6, 1) + _draw(rng, curves, -0.06, 0.06, channels=3) * _draw(rng, curves, 0, 1)
-    return curves + (veil - curves) * _draw(rng, curves, 0.06, 0.5)
+    hazy: Floats = curves + (veil - curves) * _draw(rng, curves, 0.06, 0.5)
+    return hazy
 
 
 def flatten(curves: Floats, rng: Generator) -> Floats:
     pivot = _draw(rng, curves, 0.25, 0.6)
-    return pivot + (curves - pivot) * _draw(rng, curves, 0.45, 0.9)
+    return _scale(curves, pivot, _draw(rng, curves, 0.45, 0.9))
 
 
 def overexpose(curves: Floats, rng: Generator) -> Floats:

@@ -21,19 +21,20 @@ from rehue_shared.color import to_floats
 class Schedule:
     """How to train. The defaults made the shipped model."""
 
-    steps: int = 16_000
+    steps: int = 4000
+    """More would fit the training photos better, and others worse."""
     hidden: tuple[int, ...] = (192, 96)
     faulty_a_step: int = 128
     good_a_step: int = 64
     probes_a_step: int = 12
     rate: float = 0.003
     """AdamW's highest learning rate. It falls to zero in a straight line."""
-    decay: float = 0.2
+    decay: float = 0.6
     noise: float = 0.1
     """Added to the features, in standard deviations: more trades precision for robustness."""
     exact: float = 1.5e-4
     """A mean squared error (38 dB) under which being closer earns little."""
-    caution: float = 2
+    caution: float = 5
     """What a proposal pays for moving a good photo, by root mean square. More mends less."""
     harm: float = 20
     """The same for the fault score: how much mending, in log error, makes up for that move."""
