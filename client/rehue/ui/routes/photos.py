@@ -13,7 +13,7 @@ from rehue.ui.answers import file_response
 from rehue.ui.options import Enhancing, Output, PageRestoring
 from rehue.ui.state import PhotoBody, RecipeBody, TheCamera
 from rehue_shared.arrays import Bytes
-from rehue_shared.images import Format, Source, encode_pixels, open_image
+from rehue_shared.images import Source, encode_pixels, open_image
 
 PREVIEW_SIDE = 1600  # sharp on a laptop's screen, and rendered in a blink
 PREVIEW_QUALITY = 90  # from here on, the encoder keeps color at full resolution
@@ -32,10 +32,8 @@ Held = Annotated[Source, Depends(_held)]
 @router.post("")
 def hold(camera: TheCamera, photo: PhotoBody) -> dict[str, Any]:
     source = open_image(photo)
-    # A source keeps its largest preview for every later call and, unless it is a JPEG, all its pixels too.
-    size = len(photo) + source.preview(PREVIEW_SIDE).pixels.nbytes
-    size += 0 if source.format == Format.JPEG else source.raster().array().nbytes
-    return {"id": camera.photos.put(source, size), "width": source.width, "height": source.height}
+    source.preview(PREVIEW_SIDE)  # kept for every later call, so it counts toward the shelf's capacity
+    return {"id": camera.photos.put(source, source.nbytes), "width": source.width, "height": source.height}
 
 
 @router.delete("/{key}", status_code=204)
