@@ -102,9 +102,8 @@ def _agreement(library: Store, photos: Sequence[Photo], scratch: Path) -> Table:
 
 @dataclass
 class Cost:
-    """Milliseconds for each of some number of jobs."""
+    """CPU milliseconds for each of some number of jobs. Wall time on loopback would say little about a network."""
 
-    wall: float = 0
     server: float = 0
     engine: float = 0
 
@@ -112,11 +111,11 @@ class Cost:
 @contextmanager
 def _measured(node: Node, jobs: int) -> Iterator[Cost]:
     def clocks() -> list[float]:
-        return [time.perf_counter(), time.process_time(), sum(psutil.Process(node.process.pid).cpu_times()[:2])]
+        return [time.process_time(), sum(psutil.Process(node.process.pid).cpu_times()[:2])]
 
     cost, before = Cost(), clocks()
     yield cost
-    cost.wall, cost.server, cost.engine = (1000 * (b - a) / jobs for a, b in zip(before, clocks(), strict=True))
+    cost.server, cost.engine = (1000 * (b - a) / jobs for a, b in zip(before, clocks(), strict=True))
 
 
 def _costs(library: Store, photos: Sequence[Photo]) -> list[Table]:
@@ -140,19 +139,18 @@ def _costs(library: Store, photos: Sequence[Photo]) -> list[Table]:
                 for reference in singles:
                     cluster.put([reference])
             kilobytes = [stored[name] / size / 1000 for name in ("segments", "entries", "names")]
-            writing.append([size, bulk.server, bulk.engine, single.wall, single.engine, *kilobytes])
+            writing.append([size, bulk.server, bulk.engine, single.engine, *kilobytes])
     return [
         Table(
             "The cost of a reference",
             "One node with a 1 GB heap and no replica. `migrate` loads and verifies the real library; made-up "
-            "references without images then bring it to the second size, under the same vocabulary. Times are in "
-            "milliseconds, merging included. Disk is in KB, with the deleted blocks that the engine has yet to "
-            "reclaim, and without the image file.",
+            "references without images then bring it to the second size, under the same vocabulary. Times are CPU "
+            "milliseconds, with the merging and, at the second size, the making up. Disk is in KB, with the deleted "
+            "blocks that the engine has yet to reclaim, and without the image file.",
             [
                 "References",
                 "Bulk: rehue's CPU",
                 "Bulk: engine's CPU",
-                "One add: wall",
                 "One add: engine's CPU",
                 "Postings",
                 "Entry",
@@ -163,8 +161,8 @@ def _costs(library: Store, photos: Sequence[Photo]) -> list[Table]:
         Table(
             "The cost of a photo",
             f"The same node. Means over all the requests of up to {TIMED_PHOTOS} photos, one at a time, after other "
-            "photos have warmed the engine and the cache. Times are in milliseconds.",
-            ["References", "Block cache", "Wall", "rehue's CPU", "Engine's CPU", "Blocks fetched"],
+            "photos have warmed the engine and the cache. Times are CPU milliseconds.",
+            ["References", "Block cache", "rehue's CPU", "Engine's CPU", "Blocks fetched"],
             reading,
         ),
     ]
@@ -182,7 +180,7 @@ def _query_costs(node: Node, photos: Sequence[Photo]) -> Iterator[list[str | int
                 for body in [body for photo in timed for body in photo.bodies]:
                     answer_match(body, store.index())
             blocks = round((_blocks_read(node) - before) / len(timed))
-        yield [f"{cache_mb} MB", cost.wall, cost.server, cost.engine, blocks]
+        yield [f"{cache_mb} MB", cost.server, cost.engine, blocks]
 
 
 def _blocks_read(node: Node) -> int:
