@@ -10,7 +10,7 @@ from rehue_shared.adjustment.controls import STRIDES, Controls, adjust, bounded
 from rehue_shared.arrays import Floats
 from rehue_shared.signature.core import PEAKS, VIVID
 
-GATE = (-0.6, 0)
+GATE = (-0.7, -0.1)
 """The fault scores below which a photo is left alone, and above which it gets the whole proposal.
 
 Higher spares more good photos and mends fewer bad ones. Wider steadies bursts, but leaves more for a second pass.

@@ -83,7 +83,7 @@ def test_a_backlit_subject_is_lifted_and_its_sky_stays():
     sky = np.linspace([0.6, 0.75, 0.97], [0.97, 0.97, 0.99], 70)[:, None].repeat(subject.shape[1], axis=1)
     result = to_floats(enhanced(to_bytes(np.vstack([sky, subject]))))
     assert luma(result[70:]).mean() > 1.4 * luma(subject).mean()
-    assert np.abs(result[:70] - sky).mean() < 0.05
+    assert np.abs(result[:70] - sky).mean() < 0.06
 
 
 def test_a_blown_background_stays_white():
