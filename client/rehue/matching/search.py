@@ -14,6 +14,7 @@ from rehue.matching.selection import (
     CLOSE_EQUALIZED,
     GLANCE,
     GLANCE_EQUALIZED,
+    SQUINT,
     Look,
     busiest_place,
     look_at,
@@ -40,7 +41,12 @@ class Attempt:
 
 FULL_SET = Attempt({CLOSE: 300, GLANCE_EQUALIZED: 140}, thorough=True)
 """The one request of the paper's models."""
-ATTEMPTS = (Attempt({GLANCE: 44}), Attempt({CLOSE: 128}), FULL_SET, Attempt({CLOSE_EQUALIZED: 240}, thorough=True))
+ATTEMPTS = (
+    Attempt({GLANCE: 44}),
+    Attempt({CLOSE: 128}),
+    FULL_SET,
+    Attempt({CLOSE_EQUALIZED: 160, SQUINT: 80}, thorough=True),
+)
 
 BYTES = 12_000  # both ways: the search for one object ends rather than pass this
 BYTES_PER_OBJECT = 2_000  # added for each object after the first
@@ -48,6 +54,7 @@ MAX_OBJECTS = 16
 HOPELESS = 0.25  # agreement that a better placement would not mend, so the reference is named as rejected at once
 # Each of these trades bytes on photos of one object against finding the others in photos of several.
 OFF_CENTER = 0.22  # how far from the photo's center a lone object seldom lies, in its shorter side
+FAR_OFF_CENTER = 0.33  # and how far hardly ever, so that even the full set is worth sending
 BUSY = 0.5  # what lies beside a centered object is worth a request with this share of the photo's best contrast
 BUSY_IN_COMPANY = 0.1  # the same beside a small object or several, where a pale one must not be passed over
 SMALL = 0.15  # an object that covers less of the photo is likely to have company
@@ -120,7 +127,8 @@ class _Conversation:
         answer = self._ask(body)
         self._spent += len(body) + len(answer)
         self._replies.append(MatchReply.from_bytes(answer))
-        return self._accept([examine(offer, self._preview) for offer in self._replies[-1].offers])
+        offered = (examine(offer, self._preview) for offer in self._replies[-1].offers)
+        return self._accept(list(map(self._best_placed, offered)))
 
     def reason(self) -> str:
         """Say why nothing was found, by the closest that the search came."""
@@ -138,6 +146,14 @@ class _Conversation:
         if max(map(len, self._features.values())) < 2 * _FEWEST:
             return "No match: the photo has too few features. Take it again sharper, closer or in more light."
         return "No match: no reference has these features. Add this object's reference, or take it closer and head-on."
+
+    def _best_placed(self, match: Match) -> Match:
+        """Keep an earlier placement of the same object if the pixels agree better: more inliers can mislead."""
+        for earlier in self._failures:
+            better = earlier.sha256 == match.sha256 and (earlier.agreement or 0) > (match.agreement or 0)
+            if better and within(earlier.outline, match.points).mean() > 0.5:
+                match = replace(match, homography=earlier.homography, agreement=earlier.agreement)
+        return match
 
     def _accept(self, offered: list[Match]) -> bool:
         """Keep what passes the pixel check: of several editions in one place, the closest."""
@@ -162,9 +178,10 @@ class _Conversation:
 def _find_another(talk: _Conversation) -> bool:
     """Ask about what lies beside the known objects, as hard as it promises to be another."""
     offset = np.mean([match.outline for match in talk.matches], axis=(0, 1)) - _CENTER
-    if (np.abs(offset) * talk.size / talk.size.min()).max() > OFF_CENTER:
+    distance = (np.abs(offset) * talk.size / talk.size.min()).max()
+    if distance > OFF_CENTER:
         # People center what they shoot. So the main object is yet to be found, or one that balances these.
-        return talk.pursue(ATTEMPTS[:3], _CENTER - 0.75 * offset)
+        return talk.pursue(ATTEMPTS[: 3 if distance > FAR_OFF_CENTER else 2], _CENTER - 0.75 * offset)
     focus, contrast = busiest_place(talk.unexplained(GLANCE))
     most = busiest_place(talk.features(GLANCE))[1]
     if len(talk.matches) > 1 or area_in_photo(talk.matches[0].outline) < SMALL:

@@ -31,6 +31,8 @@ GLANCE_EQUALIZED = Look(48_000, equalized=True)
 """For dim and blurred objects, whose faint features lose to those of a frame or a reflection."""
 CLOSE_EQUALIZED = Look(160_000, equalized=True)
 """For detail that is both fine and faint."""
+SQUINT = Look(16_000, equalized=True)
+"""For blur so heavy that only large shapes are left."""
 
 
 def look_at(preview: Preview, kind: FeatureKind, look: Look) -> Features:

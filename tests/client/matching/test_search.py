@@ -9,6 +9,7 @@ import pytest
 
 from rehue.demo.phone import shoot_print
 from rehue.matching import PREVIEW_SIDE, find_objects
+from rehue.matching.match import examine
 from rehue.matching.search import BYTES
 from rehue_server.library import Library
 from rehue_server.retrieval.matcher import answer_match
@@ -143,6 +144,13 @@ def test_a_reference_that_fails_the_pixel_check_is_named_and_not_offered_again(l
     assert "shares features with astronaut" in search.reason
     assert library.requests[1].rejected == (library.replies[0].offers[0].sha256[:8],)
     assert not any(reply.offers for reply in library.replies[1:])
+
+
+def test_a_near_miss_is_pooled_with_the_next_offer_of_the_same_reference(library, monkeypatch):
+    evidence = iter([{"agreement": 0.55, "coverage": 0.3}, {"agreement": 0.2, "coverage": 0.5}])
+    monkeypatch.setattr("rehue.matching.search.examine", lambda *offer: replace(examine(*offer), **next(evidence)))
+    [match] = library.find(shot("coffee")).matches
+    assert (match.agreement, match.coverage) == (0.55, 0.5)
 
 
 def test_a_placement_that_no_camera_could_see_is_turned_down(library):
