@@ -62,7 +62,7 @@ class Tree:
 
     @cached_property
     def _top(self) -> Floats:
-        return self.levels[0][0].T.astype(np.float32, order="C")
+        return np.ascontiguousarray(self.levels[0][0].T, np.float32)
 
     @cached_property
     def _norms(self) -> list[Floats]:

@@ -18,7 +18,7 @@ def cells_of(points: Floats) -> Integers:
 
 def centers_of(cells: Integers) -> Floats:
     """Return the (n, 2) points in the middle of cells."""
-    return (np.column_stack([cells % GRID, cells // GRID]) + 0.5) / GRID
+    return np.asarray((np.column_stack([cells % GRID, cells // GRID]) + 0.5) / GRID)
 
 
 def encode_cells(cells: Integers) -> bytes:
