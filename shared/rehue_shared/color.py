@@ -24,7 +24,7 @@ def to_floats(pixels: Bytes) -> Floats:
 
 def to_bytes(colors: Floats) -> Bytes:
     """Clip values to 0..1 and round them to uint8."""
-    return np.rint(np.clip(colors, 0, 1) * 255).astype(np.uint8)
+    return np.asarray(np.rint(np.clip(colors, 0, 1) * 255), np.uint8)
 
 
 def power(base: Floats, exponent: Floats | float) -> Floats:
