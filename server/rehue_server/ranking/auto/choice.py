@@ -3,6 +3,7 @@
 import numpy as np
 
 from rehue_server.ranking.auto.fill_light import fill_light
+from rehue_server.ranking.auto.intent import meant
 from rehue_server.ranking.auto.mending import allowed, mend, try_out
 from rehue_server.ranking.auto.model import Model, default_model
 from rehue_server.ranking.auto.neighbors import follow_neighbors
@@ -15,6 +16,7 @@ from rehue_shared.color import to_floats
 from rehue_shared.signature.core import PALETTE, Core
 
 _BARELY = 0.003  # a mean change of level that is not worth encoding the photo again
+_BENEFIT_OF_DOUBT = 2.2  # taken from the fault score of a picture that looks meant, so a gross fault is still mended
 # Ways to finish a photo differently, in strides. Each also counts in reverse, and at twice and three times the size.
 _MOODS = np.array(
     [
@@ -31,8 +33,9 @@ _MOODS = np.array(
 def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[Adjustment]:
     """Return the best adjustment, then up to `variants` − 1 that differ visibly. A core always gives the same."""
     colors, model = to_floats(core.colors), default_model()
-    best = mend(colors, model, eagerness=float(taste.eagerness) if taste else 0)
-    best = fill_light(colors, best)
+    intended = meant(colors)
+    best = mend(colors, model, eagerness=(float(taste.eagerness) if taste else 0) - _BENEFIT_OF_DOUBT * intended)
+    best += (1 - intended) * (fill_light(colors, best) - best)
     if taste:
         best = taste.dress(colors, best) * allowed(colors)
     if np.abs(adjust(colors[PALETTE], best) - colors[PALETTE]).mean() < _BARELY:
