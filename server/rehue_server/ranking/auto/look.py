@@ -1,9 +1,11 @@
 """Estimate the look that turns good photos in general into a person's favorites.
 
-Twenty photos differ from the average mostly by their subjects. Two things keep that out of the look: differences in
-which good photos vary anyway count little, and a look is taken to consist of a few familiar moves.
+Twenty photos differ from the average mostly by their subjects. Three things keep that out of the look: differences in
+which good photos vary anyway count little, the network's opinion counts much, as it has learned to tell an edit from a
+subject, and a look is taken to consist of a few familiar moves.
 """
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -12,6 +14,7 @@ from rehue_server.ranking.auto.features import describe
 from rehue_server.ranking.auto.model import Model
 from rehue_shared.adjustment.controls import Controls, adjust, bounded
 from rehue_shared.arrays import Floats
+from rehue_shared.color import to_floats
 
 # Each at its usual size, in either direction.
 _MOVES = np.array(
@@ -28,33 +31,59 @@ _MOVES = np.array(
 )
 _SUBSETS = np.array(list(product([0, 1], repeat=len(_MOVES))))
 _ODDS_OF_A_MOVE = 0.6  # that a look has it; higher finds fainter looks, and takes more subjects for looks
+_VERDICTS = 2  # the weight of a network output beside a feature: more finds contrast better, and a matte finish worse
+_CAP = 2  # standard deviations, so that a few odd favorites make no look
+_LEAST_SPREAD = 0.01  # keeps a reading that hardly varies from being magnified
+_SHRINKAGE = 3  # added to each variance: less ignores the subject better, and trusts tiny differences more
+_ENOUGH = 200  # photos; beyond about this many, the doubt that remains is not one of sampling
 _NUDGE = 0.3  # of a move, for finite differences
 _STEPS = 3
 
 
-def mean_features(colors: Floats, model: Model) -> Floats:
-    """Return the mean standardized features of cores' colors (n, 214, 3)."""
-    mean: Floats = model.network.standardize(describe(colors.clip(0, 1))).mean(axis=0)
-    return mean
+def estimate_look(favorites: Floats, ordinary: Floats, plain: Floats, model: Model) -> Floats:
+    """Return the settings (9,) that best explain how favorites differ from good photos in general.
 
-
-def explain(difference: Floats, precision: Floats, plain: Floats, model: Model) -> tuple[Floats, Floats]:
-    """Return the settings (9,) that best explain a difference in mean features, and the difference that they make.
-
-    `precision` is the inverse of that difference's covariance. Looks are tried on the cores' colors `plain`.
+    All are cores' colors (n, 214, 3). `ordinary`, which may be empty, are the same person's photos without the look,
+    and count among the good photos. Looks are tried on `plain`.
     """
-    start = mean_features(plain, model)
+    good = _readings(to_floats(model.cores), model)
+    center, spread = good.mean(axis=0), good.std(axis=0) + _LEAST_SPREAD
+    weights = np.where(np.arange(len(center)) < model.features.shape[1], 1, _VERDICTS)
 
-    def effect(sizes: Floats) -> Floats:
-        return mean_features(adjust(plain, bounded(sizes @ _MOVES)[None]), model) - start
+    def traits(readings: Floats) -> Floats:
+        capped: Floats = weights * _CAP * np.tanh((readings - center) / spread / _CAP)
+        return capped
 
+    def mean_traits(colors: Floats) -> Floats:
+        mean: Floats = traits(_readings(colors, model)).mean(axis=0)
+        return mean
+
+    usual, start = traits(good).mean(axis=0), mean_traits(plain)
+    if len(ordinary):
+        usual += (mean_traits(ordinary) - usual) * len(ordinary) / (len(ordinary) + _ENOUGH)
+    covariance = (np.cov(traits(good).T) + _SHRINKAGE * np.eye(len(usual))) * (1 / len(favorites) + 1 / _ENOUGH)
+    return _explain(
+        mean_traits(favorites) - usual,
+        np.linalg.inv(covariance),
+        lambda sizes: mean_traits(adjust(plain, bounded(sizes @ _MOVES)[None])) - start,
+    )
+
+
+def _readings(colors: Floats, model: Model) -> Floats:
+    """Return each core's features, then the network's outputs: what it would mend, and how surely."""
+    layers = model.network.activations(model.network.standardize(describe(colors.clip(0, 1))))
+    return np.hstack([layers[0], layers[-1]])
+
+
+def _explain(difference: Floats, precision: Floats, effect: Callable[[Floats], Floats]) -> Floats:
+    """Return the settings (9,) of the moves whose `effect`, given their sizes, comes nearest to `difference`."""
     sizes = np.zeros(len(_MOVES))
     for _ in range(_STEPS):
         nudges = _NUDGE * np.eye(len(_MOVES))
         slopes = np.array([effect(sizes + nudge) - effect(sizes - nudge) for nudge in nudges]) / (2 * _NUDGE)
         weighed = slopes @ precision
         sizes = _sparse_mean(weighed @ slopes.T, weighed @ (difference - effect(sizes) + sizes @ slopes))
-    return bounded(sizes @ _MOVES), effect(sizes)
+    return bounded(sizes @ _MOVES)
 
 
 def _sparse_mean(normal: Floats, right: Floats) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 
 from rehue_server.ranking.auto.features import describe
 from rehue_server.ranking.auto.fitting import refit
-from rehue_server.ranking.auto.look import explain, mean_features
+from rehue_server.ranking.auto.look import estimate_look
 from rehue_server.ranking.auto.mending import GATE, mend
-from rehue_server.ranking.auto.model import default_model
+from rehue_server.ranking.auto.model import Model, default_model
 from rehue_shared.adjustment.controls import adjust, bounded
 from rehue_shared.arrays import Floats
 from rehue_shared.color import to_floats
@@ -19,8 +19,7 @@ from rehue_shared.signature.core import Core
 _MOST_FAVORITES = 2000  # more would not move their mean
 _MOST_LOW = 100  # each costs one search
 _DRESSED = 96  # good photos on which a look is tried
-_SHRINKAGE = 1  # added to each feature's variance: less ignores the subject better, and trusts tiny differences more
-_ENOUGH = 200  # photos; beyond about this many, the doubt that remains is not one of sampling
+_RIDGE = 1  # added to each feature's variance: less fits the likeness closer to the shipped photos
 _MOST_EAGERNESS = 1.5  # added to the fault score
 _ALREADY = (2, 5)  # the log-odds of having the look at which a photo gets all of it, and none
 
@@ -61,21 +60,23 @@ def learn_taste(good: Sequence[Core], low: Sequence[Core], seed: int) -> Taste:
     """
     model, rng = default_model(), np.random.default_rng(seed)
     favorites, spoiled = _some(good, _MOST_FAVORITES, rng), _some(low, _MOST_LOW, rng)
-    usual, eagerness = model.features.mean(axis=0), 0.0
+    eagerness = 0.0
     if len(spoiled):
         doubt = GATE[1] - np.median(model.network.read(spoiled)[1])
         eagerness = float(np.clip(doubt, 0, _MOST_EAGERNESS))
-        mended = np.array([adjust(colors, mend(colors, model, eagerness=eagerness)) for colors in spoiled])
-        usual += (mean_features(mended, model) - usual) * len(spoiled) / (len(spoiled) + _ENOUGH)
-
-    difference = mean_features(favorites, model) - usual
-    precision = np.linalg.inv(np.cov(model.features.T) + _SHRINKAGE * np.eye(len(usual)))
+    mended = np.array([adjust(colors, mend(colors, model, eagerness=eagerness)) for colors in spoiled])
     plain = to_floats(model.cores[rng.permutation(len(model.cores))[:_DRESSED]])
-    look, effect = explain(difference, precision / (1 / len(favorites) + 1 / _ENOUGH), plain, model)
+    look = estimate_look(favorites, mended, plain, model)
+    return Taste(look, _likeness(look, plain, model), np.array(eagerness))
 
-    weights = precision @ effect
-    constant = -weights @ (usual + effect / 2 + model.network.center / model.network.spread)
-    return Taste(look, np.append(weights / model.network.spread, constant), np.array(eagerness))
+
+def _likeness(look: Floats, plain: Floats, model: Model) -> Floats:
+    """Return the linear discriminant between good photos with the look and without, judging by the cores `plain`."""
+    network = model.network
+    effect = (describe(adjust(plain, look[None]).clip(0, 1)) - describe(plain)).mean(axis=0) / network.spread
+    weights = np.linalg.solve(np.cov(model.features.T) + _RIDGE * np.eye(len(effect)), effect)
+    constant = -weights @ (model.features.mean(axis=0) + effect / 2 + network.center / network.spread)
+    return np.append(weights / network.spread, constant)
 
 
 def _some(cores: Sequence[Core], most: int, rng: np.random.Generator) -> Floats:

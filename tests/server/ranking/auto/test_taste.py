@@ -46,6 +46,13 @@ def test_a_photo_is_mended_and_given_the_look(taste, photo, exposure):
     assert distance(enhanced(shot, taste), wanted) < 0.5 * distance(enhanced(shot, None), wanted)
 
 
+def test_a_punchy_look_is_learned_at_its_full_contrast():
+    punchy = np.array(Controls(shadows=-0.7, highlights=0.5, saturation=0.4), np.float32)
+    sets = [[changed(Core(colors), punchy) for colors in default_model().cores[first::31]] for first in range(5)]
+    looks = [learn_taste(favorites, [], 0).look for favorites in sets]
+    assert np.mean(looks, axis=0) == pytest.approx(punchy, abs=0.08)
+
+
 def test_the_look_is_not_given_twice(taste, photo):
     once = enhanced(photo, taste)
     assert distance(enhanced(once, taste), once) < 0.5 * distance(once, photo)
