@@ -102,7 +102,8 @@ def restraint(client: rehue.Client, setup: Setup) -> Table:
     scores["all"] = scores["all but good"] + scores["good"]
     return Table(
         "Restraint",
-        "Mean ΔE00 done to pictures that need nothing. None was trained on. The kinds are model-labelled.",
+        "Mean ΔE00 done to pictures that need nothing. None was trained on, but the rules that recognize these kinds "
+        "were tuned on them, so expect more on others. The kinds are model-labelled.",
         ["Kind", "Pictures", "Auto-levels", "rehue `auto`", "Returned `unchanged`"],
         [
             [kind, len(some), *np.mean(some, axis=0)[:2].tolist(), sum(unchanged for *_, unchanged in some)]
