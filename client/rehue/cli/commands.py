@@ -9,7 +9,6 @@ from rehue.cli import photos, refs, styles
 from rehue.cli.parameters import Data, Server, connect
 from rehue.ui import DEFAULT_PORT, serve
 from rehue_shared import __version__
-from rehue_shared.errors import require_extra
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (photos.restore, photos.enhance, photos.apply):
@@ -37,7 +36,6 @@ def demo(
     server: Server = None,
 ) -> None:
     """Restore and enhance a few samples through a real server, and show the bytes."""
-    require_extra("ui", "skimage")
     from rehue.demo.tour import run_demo
 
     run_demo(output, server)
