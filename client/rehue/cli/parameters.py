@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rehue.client import Client
 
 Paths = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", readable=False, help="Files, or folders to search recursively.")
+    list[Path], typer.Argument(metavar="PATH", readable=False, help="Files, or folders to search recursively.")
 ]
 Server = Annotated[
     str | None, typer.Option(metavar="URL", rich_help_panel="Server", help="Default: REHUE_SERVER, or else embedded.")

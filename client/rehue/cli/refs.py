@@ -73,7 +73,7 @@ def list_references(
 
 @app.command(no_args_is_help=True)
 def remove(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="As `rehue refs list` prints them.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="As `rehue refs list` prints them.")],
     as_json: AsJson = False,
     server: Server = None,
     data: Data = None,
