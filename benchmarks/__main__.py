@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 TOPICS = (
     "restoration",
     "retrieval",
+    "lookup",
     "enhancement",
     "ranking",
     "speed",
