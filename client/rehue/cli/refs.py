@@ -49,7 +49,8 @@ def add(
             return client.references.add(image.relative.as_posix(), image.path, replace=replace).model_dump()
 
         work = [({"input": str(one.path), "name": one.relative.as_posix()}, partial(add_one, one)) for one in images]
-        _run_all("Adding", work, threads=jobs or cores(), as_json=as_json)
+        # One thread more than there are cores, since one is usually waiting for its commit to reach the disk.
+        _run_all("Adding", work, threads=jobs or cores() + 1, as_json=as_json)
 
 
 @app.command("list")
