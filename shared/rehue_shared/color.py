@@ -51,7 +51,8 @@ def luma(colors: Floats) -> Floats:
 def to_lab(colors: Floats) -> Floats:
     """Convert to CIELAB under D65, with L* in 0..100."""
     xyz = to_linear(colors) @ _RELATIVE_XYZ.T
-    roots = np.where(xyz > _LAB_KNEE**3, np.cbrt(xyz), xyz / (3 * _LAB_KNEE**2) + 4 / 29)
+    cube_roots = power(np.maximum(xyz, _LAB_KNEE**3), 1 / 3)
+    roots = np.where(xyz > _LAB_KNEE**3, cube_roots, xyz / (3 * _LAB_KNEE**2) + 4 / 29)
     lab: Floats = (roots - 4 / 29) @ _LAB_FROM_ROOTS.T
     return lab
 
@@ -59,7 +60,7 @@ def to_lab(colors: Floats) -> Floats:
 def from_lab(lab: Floats) -> Floats:
     """Invert `to_lab`."""
     roots = lab @ np.linalg.inv(_LAB_FROM_ROOTS).T + 4 / 29
-    xyz = np.where(roots > _LAB_KNEE, roots**3, (roots - 4 / 29) * (3 * _LAB_KNEE**2))
+    xyz = np.where(roots > _LAB_KNEE, roots * roots * roots, (roots - 4 / 29) * (3 * _LAB_KNEE**2))
     return to_srgb(xyz @ np.linalg.inv(_RELATIVE_XYZ).T)
 
 

@@ -1,5 +1,7 @@
 """The `rehue` command. Its modules import numerical code inside the commands, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -7,9 +9,13 @@ import sys
 from rehue.cli.console import say
 from rehue_shared.errors import RehueError, UsageError
 
+YOUNG_OBJECTS = 200_000  # between garbage collections; at Python's default, importing sets off hundreds
+
 
 def main() -> None:
     """Run a command. Exit status: 0 all done, 1 some input failed, 2 wrong usage, 3 only some `no_match`."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # spares the collection at exit, too
     from rehue.cli.commands import app
 
     # rehue spreads photos and strips over the cores itself, and a second pool under that only gets in the way.

@@ -92,19 +92,18 @@ class Adjustment(Correction):
 
 def _shade(saturation: float, loss: float, clean: float, strip: Floats, first_row: int) -> Floats:
     """The second step of `controls.adjust`, in place and with the fewest passes that these settings allow."""
+    # The change is counted in units of HEADROOM_USED, which spares a pass over the headroom.
     if loss:
         factor: Floats = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
         np.clip(factor, 0, clean, out=factor)
         factor *= saturation * loss / clean
         factor += saturation * (1 - loss) - 1
-        change: Floats = cv2.transform(strip, _TO_CHROMA)
+        change: Floats = cv2.transform(strip, _TO_CHROMA / HEADROOM_USED)
         change *= cv2.cvtColor(factor, cv2.COLOR_GRAY2RGB)
     elif saturation != 1:
-        change = cv2.transform(strip, _TO_CHROMA * (saturation - 1))
+        change = cv2.transform(strip, _TO_CHROMA * (saturation - 1) / HEADROOM_USED)
     else:
         return strip
     headroom = np.subtract(1, strip)
     np.abs(headroom, out=headroom)
-    headroom *= HEADROOM_USED
-    strip += np.minimum(change, headroom, out=change)
-    return strip
+    return cv2.scaleAdd(np.minimum(change, headroom, out=change), HEADROOM_USED, strip, dst=strip)
