@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rehue.rendering import cube, render_pixels
-from rehue.rendering.lut import LUT_SIZE
+from rehue.rendering.lut import FINE_LUT_SIZE, LUT_SIZE
 from rehue_shared.adjustment.auto import Adjustment
 from rehue_shared.color import delta_e, to_floats
 from support.image_files import Tint, file_of, seen
@@ -35,3 +35,8 @@ def test_ffmpeg_renders_the_same_picture(tmp_path):
     subprocess.run(["ffmpeg", "-v", "error", "-i", "a.png", "-vf", "lut3d=a.cube", "b.png"], cwd=tmp_path, check=True)
     theirs, ours = seen((tmp_path / "b.png").read_bytes()), render_pixels(pixels, adjustment)
     assert delta_e(to_floats(theirs), to_floats(ours)).mean() < 0.5
+
+
+@pytest.mark.parametrize(("stops", "size"), [(0.1, LUT_SIZE), (5, FINE_LUT_SIZE)])
+def test_only_a_steep_curve_gets_the_finer_table(stops, size):
+    assert f"LUT_3D_SIZE {size}\n" in cube(Adjustment(exposure=stops))
