@@ -21,7 +21,7 @@ def test_red_changes_fastest_and_values_stay_in_range():
 
 
 def test_a_title_cannot_break_the_file():
-    assert cube(Tint(), title='é"\nLUT_3D_SIZE 2').splitlines()[:2] == [
+    assert cube(Adjustment(), title='é"\nLUT_3D_SIZE 2').splitlines()[:2] == [
         'TITLE "___LUT_3D_SIZE 2"',
         f"LUT_3D_SIZE {LUT_SIZE}",
     ]
