@@ -13,7 +13,7 @@ from rehue.messages import describe_adjustment, describe_objects
 from rehue.options import DEFAULT_MARGIN, MAX_MARGIN, check_range, check_strength, choose
 from rehue.recipe import Origin, Recipe
 from rehue.references import References
-from rehue.result import Result, open_photo, status_of
+from rehue.result import Result, open_photo, status_of, untouched
 from rehue.traffic import Traffic
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
 from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
@@ -103,7 +103,7 @@ class Client:
         model, space, strength = choose(Model, model), choose(Space, space), check_strength(strength)
         unmatched = choose(Unmatched, unmatched)
         check_range("margin", margin, 0, MAX_MARGIN)
-        blank = _begin(photo, metadata=Metadata.NO_LOCATION)
+        blank = untouched(photo, metadata=Metadata.NO_LOCATION)
         preview = blank.source.preview(PREVIEW_SIDE)
         if reference is None:
             search = self._search(preview, model, blank.traffic)
@@ -145,7 +145,7 @@ class Client:
 
         method, strength = choose(Method, method), check_strength(strength)
         check_range("number of variants", variants, 1, MAX_VARIANTS)
-        blank = _begin(photo, metadata=Metadata.ALL)
+        blank = untouched(photo, metadata=Metadata.ALL)
         ask = self._connection.meter(blank.traffic).enhance
         preview = blank.source.preview(PREVIEW_SIDE)
         results = []
@@ -209,9 +209,3 @@ class Client:
                     self._connection.remember_codec(fetched)
                 codec = self._codec
             return find_objects(preview, ask=meter.match, codec=codec, model=model)
-
-
-def _begin(photo: ImageInput | Source, *, metadata: Metadata) -> Result:
-    source, path = open_photo(photo)
-    traffic = Traffic(photos=1, photo_bytes=len(source.data or b""))
-    return Result(status="unchanged", message="", source=source, traffic=traffic, metadata=metadata, path=path)

@@ -152,16 +152,22 @@ def open_photo(photo: ImageInput | Source) -> tuple[Source, Path | None]:
     return open_image(photo), Path(photo) if isinstance(photo, str | os.PathLike) else None
 
 
+def untouched(photo: ImageInput | Source, *, metadata: Metadata) -> Result:
+    """Open a photo as the result that every job starts from: unchanged, with nothing sent yet."""
+    source, path = open_photo(photo)
+    traffic = Traffic(photos=1, photo_bytes=len(source.data or b""))
+    return Result(status="unchanged", message="", source=source, traffic=traffic, metadata=metadata, path=path)
+
+
 def apply(
     recipe: Recipe | str | os.PathLike[str], photo: ImageInput | Source, *, strength: float | None = None
 ) -> Result:
     """Apply a recipe or its file, with no server: all of it to its own photo, and the global part to any other."""
     if not isinstance(recipe, Recipe):
         recipe = Recipe.load(recipe)
-    source, path = open_photo(photo)
+    blank = untouched(photo, metadata=Metadata.ALL)
     message = "Applied the recipe."
-    if recipe.photo and not recipe.photo.resembles(Likeness.of(source.preview(PREVIEW_SIDE))):
+    if recipe.photo and not recipe.photo.resembles(Likeness.of(blank.source.preview(PREVIEW_SIDE))):
         recipe, message = recipe.overall(), "Applied the recipe's global part, since it was made for another photo."
-    traffic = Traffic(photos=1, photo_bytes=len(source.data or b""))
-    result = Result(status=status_of(recipe), message=message, source=source, recipe=recipe, traffic=traffic, path=path)
+    result = replace(blank, status=status_of(recipe), message=message, recipe=recipe)
     return result if strength is None else result.with_strength(strength)
