@@ -58,8 +58,7 @@ def download(page, button):
 
 
 def settled(page, verdict):
-    expect(page.locator("#workbench")).to_have_attribute("aria-busy", "false")
-    expect(page.locator("#verdict")).to_have_text(verdict)
+    expect(page.locator("#workbench[aria-busy=false] #verdict:visible")).to_have_text(verdict)
     assert_fits(page)
 
 
@@ -92,6 +91,7 @@ def test_enhancing(page, client):
     page.get_by_role("slider", name="Divider").press("Home")
     page.get_by_label("Strength").fill("40")
     page.locator(".tag, .divider").evaluate_all("parts => parts.forEach(part => part.remove())")
+    page.locator("#after").evaluate("image => image.decode()")
     on_screen = mean_color(page.locator("#comparison").screenshot())
     assert not calls
 
@@ -284,6 +284,16 @@ def test_a_slow_answer_never_overwrites_a_newer_one(page):
     page.wait_for_timeout(1000)
     expect(page.locator("#result")).to_be_hidden()
     expect(page.get_by_text("The library is empty")).to_be_visible()
+
+
+def test_a_result_that_is_being_replaced_cannot_be_downloaded(page):
+    press(page, "Dark coffee")
+    settled(page, "Enhanced")
+    page.route("**/enhance?*", lambda route: None)
+    page.get_by_text("Options").click()
+    page.get_by_label("Method").select_option("paper-2744")
+    for name in ["Download", "Recipe", "LUT"]:
+        expect(page.get_by_role("button", name=name, exact=True)).to_be_disabled()
 
 
 def test_a_photo_that_was_let_go_is_sent_again(page, app):

@@ -23,12 +23,13 @@ export function chooseStyle(name) {
   enhance.style.value = name;
 }
 
-/** Resolve to the user's styles, and offer just those. */
+/** Resolve to the user's styles, and offer just those. Losing the chosen one is a change of the options. */
 export async function listStyles(signal) {
   const styles = await call("GET", "styles", { signal });
   const chosen = enhance.style.value;
   enhance.style.replaceChildren(enhance.style.options[0], ...styles.map(({ name }) => styleOption(name)));
   enhance.style.value = styles.some(({ name }) => name === chosen) ? chosen : "";
+  if (enhance.style.value !== chosen) enhance.style.dispatchEvent(new Event("change", { bubbles: true }));
   return styles;
 }
 

@@ -18,14 +18,12 @@ const [workbench, notice] = ["workbench", "photo-notice"].map(byId);
 let photo; // A HeldPhoto, or none on the welcome screen.
 let reference; // A HeldPhoto to restore against in place of the library, or none.
 let original; // The photo's preview, once it has come.
-let asked; // The job and options of the last run, or none if it is worth running again.
+let stale; // Whether the job is worth running again on the way back from another view.
 let lastJob; // Its result stays up while other options of the same job are tried.
 
-const settings = () => JSON.stringify([job(), options()]);
-
 const run = newestOnly(async (signal) => {
-  asked = settings();
-  workbench.ariaBusy = true;
+  stale = false;
+  showBusy(true);
   if (job() !== lastJob) clearResult();
   lastJob = job();
   const [name, query] = [job(), options()];
@@ -43,8 +41,14 @@ const run = newestOnly(async (signal) => {
     showNoMatch(outcome.message);
   }
   showMeter(outcome);
-  workbench.ariaBusy = false;
+  showBusy(false);
 }, showFailure);
+
+/** The last result stays in view meanwhile, but it is not what the controls say, so it cannot be downloaded. */
+function showBusy(busy) {
+  workbench.ariaBusy = busy;
+  for (const button of workbench.querySelectorAll("[data-download]")) button.disabled = busy;
+}
 
 async function showOriginal(signal) {
   notifyProgress(notice, "Opening the photo");
@@ -64,13 +68,13 @@ function clearResult() {
 
 function showNoMatch(reason) {
   clearResult();
-  asked = undefined;
+  stale = true;
   notify(notice, { title: "Nothing was recognized", text: reason, actions: waysOut() });
 }
 
 function showFailure(error) {
-  workbench.ariaBusy = false;
-  asked = undefined;
+  showBusy(false);
+  stale = true;
   if (!original) {
     const { name } = photo;
     close();
@@ -162,16 +166,16 @@ function take(images) {
 }
 
 /** Back from another view, the library or the styles may have changed. */
-const enter = newestOnly(async (signal) => {
-  await listStyles(signal).catch(() => signal.throwIfAborted()); // The job itself will tell of a server that is down.
-  if (photo && asked !== settings()) run();
-}, showFailure);
+function enter() {
+  if (photo && stale) run();
+  listStyles().catch(() => {}); // The job itself will tell of a server that is down.
+}
 
 /** Enhance the photo at hand, or the next one, in this style. */
 export function useStyle(name) {
   chooseJob("enhance");
   chooseStyle(name);
-  asked = undefined;
+  stale = true;
   location.hash = "photo";
 }
 
