@@ -18,7 +18,7 @@ from rehue.traffic import Traffic
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
 from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
-from rehue_shared.images import ImageInput, Preview, Source, encode_pixels
+from rehue_shared.images import ImageInput, Preview, Source
 from rehue_shared.limits import MAX_VARIANTS
 from rehue_shared.service import Service
 
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from rehue.matching import Search
     from rehue.styles import Styles
     from rehue_shared.codec import Codec
-
-ONE_OFF_SIDE = 2048  # of a one-off reference given as pixels: more than its features and swatch look at
 
 
 class Client:
@@ -44,7 +42,7 @@ class Client:
             raise UsageError("Give either a server or a data folder, not both.")
         self.server = server or (None if data else os.environ.get("REHUE_SERVER") or None)
         self._token = token or os.environ.get("REHUE_TOKEN") or None
-        self._data: Path | None = Path(data) if data else data_folder()
+        self._data: Path | None = Path(data).expanduser() if data else data_folder()
         self._lock = threading.RLock()
         self._opened: EmbeddedConnection | RemoteConnection | None = None
         self._codec: Codec | None = None
@@ -54,10 +52,10 @@ class Client:
         """Return a client whose library is this one image, held in memory."""
         client = cls()
         client.server = client._data = None
+        client.open()
         try:
             source, path = open_photo(reference)
-            image = source.data or encode_pixels(source.preview(ONE_OFF_SIDE).pixels, "png")
-            client.references.add(name or (path.name if path else "reference"), image)
+            client.references.add(name or (path.name if path else "reference"), source)
         except RehueError as error:
             client.close()
             raise type(error)(f"The reference cannot be used. {error}") from error

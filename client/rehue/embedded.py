@@ -8,7 +8,8 @@ from rehue_shared.service import Service
 
 def embedded_service(data: Path | None) -> Service:
     """Serve the library in the folder `data`; with None, an empty one that lives in memory only."""
-    require_extra("server", "faiss", "sklearn")
+    subject = "Working without a server (--server or REHUE_SERVER)" if data else "A one-off reference"
+    require_extra("server", "faiss", "sklearn", subject=subject)
     from rehue_server.service import LocalService
     from rehue_server.store import memory_store, open_store
 

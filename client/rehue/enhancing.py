@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 from rehue_shared.choices import Method
-from rehue_shared.errors import UsageError
 from rehue_shared.images import Preview
-from rehue_shared.limits import MAX_VARIANTS
 from rehue_shared.names import check_name
 from rehue_shared.signature.core import CORE_SIDE, measure_core
 from rehue_shared.signature.paper import measure_paper
@@ -21,8 +19,6 @@ def find_adjustments(
 
     `ask` takes a request's bytes to the server, and returns its reply's.
     """
-    if not 1 <= variants <= MAX_VARIANTS:
-        raise UsageError(f"The number of variants must be from 1 to {MAX_VARIANTS}, not {variants}.")
     if style is not None:
         style = check_name(style, what="style")
     signature = measure_core(preview) if method == Method.AUTO else measure_paper(preview)

@@ -52,7 +52,7 @@ class Recipe(Value):
         try:
             return cls.model_validate_json(text)
         except ValidationError as error:
-            raise RecipeError(_explain(error)) from None
+            raise RecipeError(_explain(error, claims_to_be_one="rehue-recipe" in str(text))) from None
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Recipe":
@@ -91,10 +91,13 @@ class Recipe(Value):
         return {key: str(value) for key, value in note.items() if value}
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: ValidationError, *, claims_to_be_one: bool) -> str:
     problems = error.errors()
     for problem in problems:
         if problem["loc"] == ("version",) and isinstance(problem["input"], int) and problem["input"] > VERSION:
             return f"This recipe has version {problem['input']}, and this rehue reads up to {VERSION}. Upgrade rehue."
     place = ".".join(map(str, problems[0]["loc"]))
-    return f"This is not a rehue recipe ({place + ': ' if place else ''}{problems[0]['msg']}). --save-recipe makes one."
+    cause = f"{place + ': ' if place else ''}{problems[0]['msg']}"
+    if claims_to_be_one:
+        return f"This recipe has a mistake ({cause}). Mend it, or save the recipe again."
+    return f"This is not a rehue recipe ({cause}). --save-recipe makes one."

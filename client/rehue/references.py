@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
+from rehue.rendering import render_file
 from rehue_shared.errors import ImageError, TooLargeError
+from rehue_shared.images import ImageInput, Source, open_image
 from rehue_shared.limits import MAX_PAGE, MAX_REFERENCE_BYTES
 from rehue_shared.service import Service
 from rehue_shared.wire.documents import AddedReference, ReferenceInfo, ReferencePage
+
+PIXELS_SIDE = 2000  # more than features and swatch look at, and within the limit on bytes even as 16-bit noise
 
 
 class References:
@@ -16,10 +20,9 @@ class References:
     def __init__(self, service: Service) -> None:
         self._service = service
 
-    def add(self, name: str, image: str | PathLike[str] | bytes, *, replace: bool = False) -> AddedReference:
-        """Store an image file under `name`. The same file again changes nothing; another one needs `replace`."""
-        data = image if isinstance(image, bytes) else _read(Path(image))
-        return self._service.add_reference(name, data, replace=replace)
+    def add(self, name: str, image: ImageInput | Source, *, replace: bool = False) -> AddedReference:
+        """Store a file as it is, or pixels as a PNG. The same image again changes nothing; another needs `replace`."""
+        return self._service.add_reference(name, _as_file(image), replace=replace)
 
     def page(self, *, after: str = "", search: str = "", limit: int = 100) -> ReferencePage:
         """List the names that sort after `after` and contain `search`."""
@@ -47,6 +50,15 @@ class References:
     def remove(self, name: str) -> None:
         """Take a reference out of the library."""
         self._service.remove_reference(name)
+
+
+def _as_file(image: ImageInput | Source) -> bytes:
+    if isinstance(image, str | PathLike):
+        return _read(Path(image))
+    if isinstance(image, bytes):
+        return image
+    source = image if isinstance(image, Source) else open_image(image)
+    return source.data or render_file(source, None, format="png", max_size=PIXELS_SIDE).data
 
 
 def _read(path: Path) -> bytes:

@@ -6,19 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
 from rehue.found import FoundObject
 from rehue.likeness import PREVIEW_SIDE, Likeness
 from rehue.options import check_encoding, check_strength, choose
 from rehue.recipe import Recipe
 from rehue.rendering import Encoded, render_array, render_file, render_pixels
+from rehue.sheet import before_and_after, compare_sheet
 from rehue.traffic import Link, Traffic
-from rehue.writing import identity, write_file
+from rehue.writing import is_same_file, write_file
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
 from rehue_shared.cores import cores
-from rehue_shared.errors import OutputError
+from rehue_shared.errors import OutputError, RehueError
 from rehue_shared.images import ImageInput, Source, has_location, open_image, output_format
 
 Status = Literal["restored", "enhanced", "unchanged", "no_match"]
@@ -59,14 +58,12 @@ class Result:
 
     def sheet(self) -> Bytes:
         """Return before and after side by side; for a restored photo, with the swatch, the matches and the fit."""
-        from rehue.sheet import compare_sheet
-
         before = self.source.preview(SHEET_SIDE).pixels
         unframed: dict[str, Any] = self._rendering() | {"frame": None}
         after = render_pixels(before, **unframed)
         if self.recipe and self.objects:
             return compare_sheet(before, after, [found.match for found in self.objects], self.recipe.correction)
-        return np.hstack([before, after])
+        return before_and_after(before, after)
 
     def with_strength(self, strength: float) -> "Result":
         """Return the same result, blended with the photo: 0 is the photo and 1 the whole correction."""
@@ -115,7 +112,7 @@ class Result:
     ) -> Encoded:
         """Write the result, whole or not at all, in the format that the name ends in. Never over the photo itself."""
         path = Path(path)
-        if self.path and identity(path) and identity(path) == identity(self.path):
+        if self.path and is_same_file(path, self.path):
             raise OutputError(f"{path} is the photo itself, which rehue never overwrites. Choose another name.")
         encoded = self.encode(path.suffix or None, quality, max_size, metadata)
         write_file(path, encoded.data, overwrite=overwrite)
@@ -147,9 +144,12 @@ def status_of(recipe: Recipe) -> Status:
 
 def open_photo(photo: ImageInput | Source) -> tuple[Source, Path | None]:
     """Open a photo, and tell which file it is, if any."""
-    if isinstance(photo, Source):
-        return photo, None
-    return open_image(photo), Path(photo) if isinstance(photo, str | os.PathLike) else None
+    if not isinstance(photo, str | os.PathLike):
+        return photo if isinstance(photo, Source) else open_image(photo), None
+    try:
+        return open_image(photo), Path(photo)
+    except RehueError as error:
+        raise type(error)(f"{Path(photo)}: {error}") from error
 
 
 def untouched(photo: ImageInput | Source, *, metadata: Metadata) -> Result:

@@ -1,15 +1,18 @@
-"""The sheet that `restore --compare` writes: before, swatch and after, over the matches and the fitted correction."""
+"""The sheets that `--compare` writes."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from rehue.matching import Match
 from rehue.rendering import render_pixels
 from rehue_shared.arrays import Bytes
 from rehue_shared.color import to_bytes
 from rehue_shared.correction import Correction
+
+if TYPE_CHECKING:
+    from rehue.matching import Match
 
 SMALLEST = 480  # pixels along a panel's longer side, so that its caption can be read
 GAP = 8
@@ -17,8 +20,16 @@ CAPTION = 30
 PAPER, INK, DRAWN = (32, 32, 32), (235, 235, 235), (0, 255, 120)
 
 
-def compare_sheet(before: Bytes, after: Bytes, matches: Sequence[Match], correction: Correction) -> Bytes:
-    """Lay out six panels, each the shape of the (H, W, 3) photo."""
+def before_and_after(before: Bytes, after: Bytes) -> Bytes:
+    """Lay two (H, W, 3) pictures side by side, the second at the height of the first."""
+    height = len(before)
+    width = max(1, round(after.shape[1] * height / len(after)))
+    after = cv2.resize(after, (width, height), interpolation=cv2.INTER_AREA)
+    return np.hstack([captioned(before, "Before"), captioned(after, "After")])
+
+
+def compare_sheet(before: Bytes, after: Bytes, matches: Sequence["Match"], correction: Correction) -> Bytes:
+    """Lay out before, swatch and after over the matches and the fit, each in the shape of the (H, W, 3) photo."""
     if (scale := SMALLEST / max(before.shape)) > 1:
         before, after = (cv2.resize(pixels, None, fx=scale, fy=scale) for pixels in (before, after))
     height, width = before.shape[:2]
@@ -46,7 +57,7 @@ def captioned(pixels: Bytes, caption: str) -> Bytes:
     return cv2.putText(panel, caption, (GAP, CAPTION - 9), cv2.FONT_HERSHEY_SIMPLEX, 0.6, INK, 1, cv2.LINE_AA)
 
 
-def _draw_reference(panel: Bytes, match: Match) -> None:
+def _draw_reference(panel: Bytes, match: "Match") -> None:
     """Draw what the server sent of a reference: its swatch as large as fits, or its colors where they were sampled."""
     height, width = panel.shape[:2]
     if match.colors is not None:
@@ -60,7 +71,7 @@ def _draw_reference(panel: Bytes, match: Match) -> None:
         window[:] = cv2.resize(cells, (columns, rows), interpolation=cv2.INTER_NEAREST)
 
 
-def _with_matches(photo: Bytes, matches: Sequence[Match]) -> Bytes:
+def _with_matches(photo: Bytes, matches: Sequence["Match"]) -> Bytes:
     drawn = photo // 2
     size = photo.shape[1::-1]
     for match in matches:

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,9 +50,9 @@ class Styles:
     def train(
         self,
         name: str,
-        photos: Sequence[ImageInput],
+        photos: Iterable[ImageInput],
         *,
-        low: Sequence[ImageInput] = (),
+        low: Iterable[ImageInput] = (),
         progress: Progress | None = None,
     ) -> Trained:
         """Learn a style from good `photos` and, if there are any, `low` quality ones. Returns when it is ready.
@@ -62,6 +62,7 @@ class Styles:
         summary, job = Trained(check_name(name, what="style")), uuid.uuid4().hex
         if any(isinstance(group, str | bytes | Path) for group in (photos, low)):
             raise UsageError("Pass a list of photos, such as sorted(folder.glob('*.jpg')).")
+        photos, low = list(photos), list(low)
         if (total := len(photos) + len(low)) > MAX_STYLE_PHOTOS:
             raise TooLargeError(f"A style takes at most {MAX_STYLE_PHOTOS:,} photos, not {total:,}. Choose fewer.")
         report = progress or (lambda _stage, _share: None)

@@ -59,6 +59,9 @@ class Traffic:
         """All response bodies."""
         return self.down.total()
 
+    def __str__(self) -> str:
+        return f"{self.bytes_up:,} B up, {self.bytes_down:,} B down"
+
     def __add__(self, other: "Traffic") -> "Traffic":
         return Traffic(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
 

@@ -31,3 +31,8 @@ def identity(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_dev, status.st_ino
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """Whether both are names of one file or folder that exists."""
+    return (found := identity(one)) is not None and found == identity(other)

@@ -135,7 +135,8 @@ class StorageError(RehueError):
     status, slug = 507, "storage"
 
 
-def require_extra(extra: str, *modules: str) -> None:
+def require_extra(extra: str, *modules: str, subject: str = "This") -> None:
     """Raise `MissingExtraError` unless the modules that `extra` brings are installed."""
     if not all(find_spec(module) for module in modules):
-        raise MissingExtraError(f"This needs the '{extra}' extra. In rehue's folder, run: pip install '.[{extra}]'")
+        advice = f"In rehue's folder, run: pip install '.[{extra}]'"
+        raise MissingExtraError(f"{subject} needs the '{extra}' extra. {advice}")

@@ -1,9 +1,11 @@
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import rehue
-from rehue.errors import OutputError, UsageError
+from rehue.errors import ImageError, OutputError, UsageError
 from support.pictures import dull, picture, saved, shot
 
 
@@ -27,6 +29,21 @@ def test_paths_bytes_arrays_and_pillow_images_give_one_result(client, tmp_path):
 def test_a_reference_may_be_an_array(client):
     assert client.restore(shot("coffee"), reference=picture("coffee")).status == "restored"
     assert [reference.name for reference in client.references] == ["astronaut.png"]
+
+
+def test_pixels_are_stored_as_a_png(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with rehue.Client(data="~/library") as client:
+        images = picture("cat"), Image.fromarray(picture("cat"))
+        assert [client.references.add("cat", image).status for image in images] == ["added", "unchanged"]
+        with Image.open(io.BytesIO(client.references.image("cat"))) as stored:
+            assert np.array_equal(stored, picture("cat"))
+    assert (tmp_path / "library").is_dir()
+
+
+def test_a_file_that_cannot_be_opened_is_named(client, tmp_path):
+    with pytest.raises(ImageError, match=r"gone\.jpg: .*No such file"):
+        client.enhance(tmp_path / "gone.jpg")
 
 
 def test_no_match_has_no_picture(client):

@@ -48,6 +48,11 @@ def test_a_recipe_saved_by_a_windows_editor_is_read(restored, tmp_path, encoding
     assert rehue.Recipe.load(path) == restored.recipe
 
 
+def test_a_slip_in_editing_is_named(restored):
+    with pytest.raises(RecipeError, match=r"has a mistake \(strength: "):
+        rehue.Recipe.from_json(restored.recipe.to_json().replace('"strength": 1.0', '"strength": 80'))
+
+
 def test_a_newer_version_is_refused_by_name():
     with pytest.raises(RecipeError, match="version 2"):
         rehue.Recipe.from_json('{"format": "rehue-recipe", "version": 2, "new": true}')

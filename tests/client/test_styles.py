@@ -56,7 +56,7 @@ def test_wrong_use_is_refused(name, photos, error):
 
 def test_many_photos_go_in_numbered_batches():
     server = service("done")
-    trained = Styles(server).train("many", PHOTOS * 4, low=PHOTOS[:5])
+    trained = Styles(server).train("many", iter(PHOTOS * 4), low=iter(PHOTOS[:5]))
     _, jobs, numbers, bodies = zip(*(call.args for call in server.upload_signatures.call_args_list), strict=True)
     assert (len(set(jobs)), numbers, sum(map(len, bodies))) == (1, (0, 1), trained.bytes_up)
     assert [(len(batch.good), len(batch.low)) for batch in map(Batch.from_bytes, bodies)] == [(48, 2), (0, 3)]

@@ -40,7 +40,7 @@ def _restore(client: Client, samples: Sequence[Sample], folder: Path) -> None:
         {
             f"Before: {result.traffic.photo_bytes // 1000} KB, not uploaded": _before(result),
             "Reference, on the server": open_image(sample.reference()).preview(PICTURE_SIDE).pixels,
-            f"After: {_bytes(result)}": result.preview(PICTURE_SIDE),
+            f"After: {result.traffic}": result.preview(PICTURE_SIDE),
         }
         for sample, result in zip(samples, results, strict=True)
     ]
@@ -56,8 +56,8 @@ def _enhance(client: Client, samples: Sequence[Sample], folder: Path) -> None:
         row = {"Before": _before(result)}
         for method in (Method.PAPER_3176, Method.PAPER_2744):
             by_paper = client.enhance(result.source, method=method)
-            row[f"{method}: {_bytes(by_paper)}"] = by_paper.preview(PICTURE_SIDE)
-        rows.append(row | {f"auto: {_bytes(result)}": result.preview(PICTURE_SIDE)})
+            row[f"{method}: {by_paper.traffic}"] = by_paper.preview(PICTURE_SIDE)
+        rows.append(row | {f"auto: {result.traffic}": result.preview(PICTURE_SIDE)})
     write_file(folder / "demo-enhance.jpg", encode_pixels(gallery(rows), "jpg"), overwrite=True)
 
 
@@ -78,14 +78,10 @@ def _show(samples: Sequence[Sample], results: Sequence[Result], folder: Path) ->
             raise RehueError(f"The sample {sample.name} was not recognized. {result.message}")
         write_file(folder / f"demo-{sample.name}.jpg", result.source.data or b"", overwrite=True)
         result_bytes += len(result.save(folder / f"demo-{sample.name}.rehue.jpg", overwrite=True).data)
-        print(f"  {sample.name}: {result.message} {_bytes(result)}.")
+        print(f"  {sample.name}: {result.message} {result.traffic}.")
     traffic = sum((result.traffic for result in results), Traffic())
     print(f"\n{meter_table(traffic, Link.G3, result_bytes=result_bytes)}")
 
 
 def _before(result: Result) -> Bytes:
     return result.source.preview(PICTURE_SIDE).pixels
-
-
-def _bytes(result: Result) -> str:
-    return f"{result.traffic.bytes_up:,} B up, {result.traffic.bytes_down:,} B down"

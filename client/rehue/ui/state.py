@@ -11,6 +11,7 @@ from rehue.client import Client
 from rehue.recipe import MAX_RECIPE_BYTES
 from rehue.ui.shelf import Shelf
 from rehue_shared.arrays import Bytes
+from rehue_shared.errors import UsageError
 from rehue_shared.images import Source
 from rehue_shared.limits import MAX_REFERENCE_BYTES
 from rehue_shared.web import read_body
@@ -44,6 +45,8 @@ TheCamera = Annotated[Camera, Depends(_camera)]
 
 def _body(limit: int) -> Any:
     async def take_turn(request: Request, camera: TheCamera) -> AsyncIterator[bytes]:
+        if request.headers.get("content-type", "").startswith("multipart/"):
+            raise UsageError("Send the file itself as the body, not a form: curl --data-binary @photo.jpg")
         async with camera.turns:  # a request that waits here has not been read, so it takes no memory
             yield await read_body(request, limit)
 

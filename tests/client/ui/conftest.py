@@ -27,7 +27,8 @@ QUIET_CHROMIUM = [
 
 @contextmanager
 def serving(app):
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+    # Idle connections stay, or a slow test could send on one just as the server closes it.
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_keep_alive=3600))
     with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))

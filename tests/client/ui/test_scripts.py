@@ -104,6 +104,11 @@ def test_a_refusal_names_its_cause(http, address, status, words):
     assert words in response.json()["detail"]
 
 
+def test_a_form_is_told_how_to_send_the_photo(http):
+    response = http.post("/api/enhance", files={"photo": b"\xff\xd8\xff"})
+    assert (response.status_code, "--data-binary" in response.json()["detail"]) == (400, True)
+
+
 def test_a_cut_file_gives_no_picture(http):
     assert http.post("/api/enhance", content=saved(dull("cat"))[:5000]).status_code == 422
 
