@@ -10,6 +10,7 @@ from support.pictures import saved
 def located(pixels):
     """An array as a JPEG that says where it was shot."""
     exif = Image.Exif()
+    exif[ExifTags.Base.Make] = "Test"
     exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N", ExifTags.GPS.GPSLatitude: (48.0, 8.0, 0.0)}
     return saved(pixels, exif=exif)
 

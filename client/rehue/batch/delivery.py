@@ -1,6 +1,7 @@
 """Write one photo's files."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ from rehue.batch.options import BatchOptions
 from rehue.batch.outcome import Outcome
 from rehue.batch.plan import Files, Task
 from rehue.rendering import Encoded
-from rehue.result import Result
+from rehue.result import SHEET_SIDE, Result
+from rehue.sheet import before_and_after
 from rehue.writing import write_file
-from rehue_shared.errors import OutputError
-from rehue_shared.images import encode_pixels
+from rehue_shared.errors import OutputError, RehueError
+from rehue_shared.images import encode_pixels, open_image
 
 SHEET_QUALITY = 85
 
@@ -31,6 +33,16 @@ class Delivery:
         """Whether a resumed run may pass over the photo unseen."""
         return self.options.skip_existing and not self.numbered and os.path.lexists(task.output)
 
+    def skip(self, task: Task) -> Outcome:
+        """Pass over a photo that an earlier run has done. It gets a sheet all the same, so that one page shows all."""
+        skipped = Outcome(task.photo.path, "skipped", f"{task.output} exists.")
+        if task.sheet and not self.options.dry_run:
+            with suppress(RehueError):  # the output may be any file, and a sheet that exists stays
+                pictures = (open_image(path).preview(SHEET_SIDE).pixels for path in (task.photo.path, task.output))
+                write_file(task.sheet, encode_pixels(before_and_after(*pictures), "jpg", quality=SHEET_QUALITY))
+                return replace(skipped, sheet=task.sheet)
+        return skipped
+
     def deliver(self, task: Task, result: Result) -> Outcome:
         """Write the result's files, the main picture last: a resumed run takes it as the sign that all are there."""
         outcome = Outcome(task.photo.path, result.status, result.message, None, result.traffic, details=result.report())
@@ -40,10 +52,8 @@ class Delivery:
             return replace(outcome, details=outcome.details | {"planned": str(task.output)})
 
         encoded = self._encode(result, task.output)
-        if self.options.skip_existing and task.output.is_file():
-            if task.output.read_bytes() != encoded.data:
-                raise OutputError(f"{task.output} holds another picture: the photos or options changed. Use a new -o.")
-            return replace(outcome, status="skipped", message=f"{task.output} exists.")
+        if self._is_written(task.output, encoded.data):
+            return replace(self.skip(task), traffic=result.traffic, details=outcome.details)
         details = outcome.details | self._write_sidecars(task.files[0], result) | {"dropped": encoded.dropped}
         if len(task.files) > 1:
             details["variants"] = list(map(self._write_variant, task.files[1:], result.variants))
@@ -72,6 +82,14 @@ class Delivery:
         return result.encode(path.suffix, options.quality, options.max_size, options.metadata, threads=self.threads)
 
     def _write(self, path: Path, data: bytes) -> str:
-        if not (self.options.skip_existing and os.path.lexists(path)):
+        if not self._is_written(path, data):
             write_file(path, data, overwrite=self.options.overwrite)
         return str(path)
+
+    def _is_written(self, path: Path, data: bytes) -> bool:
+        """Whether the run that this one resumes has written the file. Another file must not pass for it."""
+        if not (self.options.skip_existing and os.path.lexists(path)):
+            return False
+        if not path.is_file() or path.read_bytes() != data:
+            raise OutputError(f"{path} was made from another photo or other options. Remove it, or use a new -o.")
+        return True

@@ -1,11 +1,15 @@
 """Find the images among the paths that a user gave."""
 
+import filecmp
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from rehue.writing import is_same_file
 from rehue_shared.errors import UsageError
 from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, sniff_format
 
@@ -27,39 +31,67 @@ class Input:
     """Why it cannot be read, where that is known already."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Found:
     """The inputs in order, and the number of files in the folders that are none."""
 
-    inputs: list[Input] = field(default_factory=list)
-    passed_over: int = 0
+    inputs: list[Input]
+    passed_over: int
 
 
 def find_images(
     paths: Sequence[Path], *, output: Path | None = None, is_result: Callable[[Path], bool] = lambda _: False
 ) -> Found:
-    """Search folders recursively. A named file is always taken; an `output` folder inside an input is not entered."""
-    found = Found()
+    """Search folders recursively, and take each file once. An `output` folder inside an input is not entered.
+
+    A named file is taken whatever it is, unless it is the result of another: `*.jpg` names both.
+    """
     paths = list({_location(path): path for path in paths}.values())
-    named = set(paths)
+    named = {path.parent / path.stem for path in paths}
+    inputs: dict[Path, Input] = {}
+    passed_over = 0
     for path in paths:
-        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            # `*.jpg` names the results of the last run along with their photos.
-            if RESULT_MARK in path.name and path.with_name(path.name.replace(RESULT_MARK, ".")) in named:
-                found.passed_over += 1
-            else:
-                found.inputs.append(Input(path, Path(path.name)))
-            continue
-        prefix = Path(_location(path).name if len(paths) > 1 else "")
-        for file, problem in _walk(path, output):
-            if problem or (_is_image(file) and not is_result(file)):
-                found.inputs.append(Input(file, prefix / file.relative_to(path), problem))
-            else:
-                found.passed_over += 1
-    if not found.inputs:
-        others = f" ({found.passed_over} other files or earlier results were passed over)" if found.passed_over else ""
+        if is_folder(path):
+            prefix = Path(_location(path).name if len(paths) > 1 else "")
+            for file, problem in _walk(path, output):
+                if problem or (_is_image(file) and not is_result(file)):
+                    inputs.setdefault(_location(file), Input(file, prefix / file.relative_to(path), problem))
+                else:
+                    passed_over += 1
+        elif RESULT_MARK in path.name and path.parent / path.name.rpartition(RESULT_MARK)[0] in named:
+            passed_over += 1
+        else:
+            inputs.setdefault(_location(path), Input(path, Path(path.name)))
+    if not inputs:
+        others = f" ({passed_over} other files or earlier results were passed over)" if passed_over else ""
         raise UsageError(f"There are no images in {', '.join(map(str, paths))}{others}.")
-    return found
+    return Found(list(inputs.values()), passed_over)
+
+
+def without_copies(found: Found, is_named_like_output: Callable[[Path], bool]) -> Found:
+    """Pass over the results of unchanged photos: plain copies, which only their names tell from the photos."""
+    originals, suspects = defaultdict(list), {}
+    for photo in found.inputs:
+        with suppress(OSError):  # reported when the photo's turn comes
+            size = photo.path.stat().st_size
+            if is_named_like_output(photo.path):
+                suspects[photo] = size
+            else:
+                originals[size].append(photo.path)
+    copies = {photo for photo, size in suspects.items() if any(_same(photo.path, one) for one in originals[size])}
+    return Found([photo for photo in found.inputs if photo not in copies], found.passed_over + len(copies))
+
+
+def is_folder(path: Path) -> bool:
+    """Unlike `Path.is_dir`, this does not raise for a name that is too long or out of reach."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
+def _same(one: Path, other: Path) -> bool:
+    try:
+        return filecmp.cmp(one, other, shallow=False)
+    except OSError:
+        return False
 
 
 def _location(path: Path) -> Path:
@@ -77,7 +109,7 @@ def _walk(folder: Path, output: Path | None) -> Iterator[tuple[Path, str]]:
         path = folder / entry.name
         if not entry.is_dir(follow_symlinks=False):
             yield path, ""
-        elif not _STRAY_FOLDER.fullmatch(entry.name) and not (output and path.resolve() == output.resolve()):
+        elif not _STRAY_FOLDER.fullmatch(entry.name) and not (output and is_same_file(path, output)):
             yield from _walk(path, output)
 
 

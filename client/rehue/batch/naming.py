@@ -1,12 +1,13 @@
 """Choose each photo's output."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from string import Formatter
 
-from rehue.batch.discovery import RESULT_MARK, Input
+from rehue.batch.discovery import RESULT_MARK, Input, is_folder
 from rehue.batch.options import BatchOptions
 from rehue_shared.errors import UsageError
 from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, Format, output_format, sniff_format
@@ -46,6 +47,12 @@ class Naming:
         stem = self._template.format(name=name, reference=label, n=self._counts[series])
         return folder / (stem + (self._suffix or self._suffix_for(photo.path)))
 
+    def could_give(self, path: Path) -> bool:
+        """Whether the template can come to this name."""
+        parts = Formatter().parse(self._template)
+        stem = "".join(re.escape(text) + {None: "", "n": r" *\d+"}.get(field, "[^/]+") for text, field, _, _ in parts)
+        return re.search(rf"(^|/){stem}\.\w+$", path.as_posix()) is not None
+
     def _suffix_for(self, photo: Path) -> str:
         """Keep the photo's own spelling, such as .JPEG, where it names the format that is written."""
         target = output_format(sniff_format(photo), self._format)
@@ -65,13 +72,13 @@ def looks_readable(photo: Path) -> bool:
 
 def _single_file(options: BatchOptions, paths: Sequence[Path]) -> Path | None:
     output = options.output
-    if output is None or output.is_dir():
+    if output is None or is_folder(output):
         return None
     if output.suffix.lower() not in IMAGE_SUFFIXES:
-        if output.exists():
+        if os.path.lexists(output):
             raise UsageError(f"-o {output} is neither a folder nor named like an image.")
         return None
-    if len(paths) > 1 or paths[0].is_dir() or options.name:
+    if len(paths) > 1 or is_folder(paths[0]) or options.name:
         raise UsageError(f"-o {output} names one file. For several photos or with --name, give a folder.")
     return output
 

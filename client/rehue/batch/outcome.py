@@ -1,5 +1,6 @@
 """What became of one input, and how a run carries on after a failure."""
 
+import errno
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,7 @@ _LASTING = (
     errors.UnauthorizedError,
     errors.UnreachableError,
 )
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Outcome:
 
 
 class Attempts:
-    """Keeps one bad input from stopping the rest, and a dead server from being tried for each of them."""
+    """Keeps one bad input from stopping the rest, and a dead server or a full disk from being tried for each."""
 
     def __init__(self) -> None:
         self.lasting: errors.RehueError | None = None
@@ -57,8 +59,8 @@ class Attempts:
             return work()
         except errors.RehueError as error:
             failure = type(error)(str(error))  # without the traceback, whose frames hold the photo's pixels
+            if isinstance(error, _LASTING) or getattr(error.__cause__, "errno", None) in _DISK_FULL:
+                failure = self.lasting = self.lasting or failure
+            return failure
         except Exception as error:
-            failure = errors.RehueError(f"Failed unexpectedly ({type(error).__name__}: {error}).")
-        if isinstance(failure, _LASTING):
-            self.lasting = failure
-        return failure
+            return errors.RehueError(f"Failed unexpectedly ({type(error).__name__}: {error}).")

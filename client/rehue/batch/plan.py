@@ -60,6 +60,7 @@ class Task:
 def check_tasks(tasks: Sequence[Task], inputs: Iterable[Path], options: BatchOptions) -> list[Task]:
     """Give a `problem` to each task that would write over an input, another task's file or an existing one."""
     protected = {identity(path) for path in inputs} - {None}
+    numbered = "{reference}-{n}" if "{reference}" in (options.name or "") else "{name}-{n}"
     claims: dict[str, list[Path]] = defaultdict(list)
     readable = [task for task in tasks if looks_readable(task.photo.path)]
     for task in readable:
@@ -72,7 +73,7 @@ def check_tasks(tasks: Sequence[Task], inputs: Iterable[Path], options: BatchOpt
                 return f"The output {path} is an input, which rehue never overwrites. Choose another with -o or --name."
             if len(rivals := claims[_key(path)]) > 1:
                 other = rivals[rivals[0] == task.photo.path]
-                return f"{other} would be written to {path} too. Rename one, or put {{n}} in --name."
+                return f"{other} would be written to {path} too. Rename one, or number them: --name '{numbered}'."
             if os.path.lexists(path) and not (options.overwrite or options.skip_existing):
                 return f"{path} exists already. Use --overwrite to replace it, or --skip-existing to resume."
         return ""

@@ -11,6 +11,7 @@ from rehue.cli.parameters import Data, Paths, Server, connect, with_batch_option
 from rehue.options import DEFAULT_MARGIN, MAX_MARGIN, check_range
 from rehue_shared.choices import Method, Model, Space, Unmatched
 from rehue_shared.limits import MAX_VARIANTS
+from rehue_shared.names import check_name
 
 
 @with_batch_options
@@ -66,6 +67,8 @@ def enhance(
     from rehue.batch.run import Batch
     from rehue.cli.report import run_and_report
 
+    if style is not None:
+        check_name(style, what="style")
     batch = Batch(paths, options, variants=variants, only_changed=only_changed)
     with connect(server, data) as client:
         run_and_report(batch, partial(client.enhance, style=style, method=method, variants=variants), "Enhancing")

@@ -18,28 +18,42 @@ def run_and_report(batch: Batch, job: Job, stage: str) -> None:
     """Run the batch, print its lines and its summary, and exit with its status."""
     options = batch.options
     outcomes: list[Outcome] = []
-    with steps(stage, batch.steps) as advance, closing(batch.run(job, advance)) as running:
-        for outcome in running:
-            if options.json:
-                say_json(outcome.record(options.link))
-            elif outcome.message != str(batch.attempts.lasting):  # said once, at the end
-                say(_line(outcome), error=outcome.status == "error")
-            outcomes.append(outcome)
+    try:
+        with steps(stage, batch.steps) as advance, closing(batch.run(job, advance)) as running:
+            for outcome in running:
+                if options.json:
+                    say_json(outcome.record(options.link))
+                elif _is_its_own(batch, outcome):
+                    say(_line(outcome), error=outcome.status == "error")
+                outcomes.append(outcome)
+    except KeyboardInterrupt:
+        advice = "" if options.dry_run or options.overwrite else " Run it again with --skip-existing to resume."
+        say(
+            f"\nInterrupted after {len(outcomes):,} of {counted(len(batch.found.inputs), 'photo')}.{advice}", error=True
+        )
+        raise
     say(_summary(batch, outcomes), error=True)
-
     if lasting := batch.attempts.lasting:
         say(f"Error: {lasting}", error=True)
+    if batch.review:
+        say(f"\nReview them in {write_review(batch.review, outcomes)}", error=True)
+    elif outcomes[0].sheet:
+        say(f"\nCompare them in {outcomes[0].sheet}", error=True)
+
     statuses = {outcome.status for outcome in outcomes}
     if "error" in statuses:
         raise typer.Exit(2 if isinstance(lasting, UsageError) else 1)
     raise typer.Exit(3 if "no_match" in statuses else 0)
 
 
+def _is_its_own(batch: Batch, outcome: Outcome) -> bool:
+    """False for a failure that befell all the photos, which is said once, at the end."""
+    return outcome.message != str(batch.attempts.lasting)
+
+
 def _line(outcome: Outcome) -> str:
     target = outcome.output or outcome.details.get("planned")
-    sent = f" {outcome.traffic.bytes_up:,} B up, {outcome.traffic.bytes_down:,} B down." * bool(
-        outcome.traffic.requests
-    )
+    sent = f" {outcome.traffic}." if outcome.traffic.requests else ""
     return f"{outcome.status:<9} {outcome.input}{f' -> {target}' if target else ''}\n{'':9} {outcome.message}{sent}"
 
 
@@ -51,14 +65,14 @@ def _summary(batch: Batch, outcomes: Sequence[Outcome]) -> str:
         lines.append(f"Passed over {counted(batch.found.passed_over, 'file')}: not photos, or earlier results.")
     if batch.options.dry_run:
         lines.append("A dry run: nothing was written.")
-    if batch.has_references and len(outcomes) > 1:
+    if len(outcomes) > 1:  # among many, their lines have scrolled away
         answered = [one for one in outcomes if one.status not in ("error", "skipped")]
-        if unmatched := [f"  {one.input}" for one in answered if not one.details.get("reference")]:
-            lines += ["Unmatched:", *unmatched]
-    if batch.review:
-        lines.append(f"Review them in {write_review(batch.review, outcomes)}")
-    elif outcomes[0].sheet:
-        lines.append(f"Compare them in {outcomes[0].sheet}")
+        unmatched = [one for one in answered if batch.has_references and not one.details.get("reference")]
+        failed = [one for one in outcomes if one.status == "error" and _is_its_own(batch, one)]
+        if unmatched:
+            lines += ["Unmatched:", *(f"  {one.input}" for one in unmatched)]
+        if failed:
+            lines += ["Failed:", *(f"  {one.input}: {one.message}" for one in failed)]
 
     traffic = sum((outcome.traffic for outcome in outcomes), Traffic())
     if traffic.requests:

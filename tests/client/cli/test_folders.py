@@ -2,11 +2,11 @@
 
 import errno
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -47,6 +47,43 @@ def test_results_among_the_photos_are_not_enhanced_again(naming):
     assert rehue("enhance", "in", *naming, "--skip-existing", "--json").statuses == ["skipped"]
 
 
+@pytest.mark.parametrize("template", ["{name}-fixed", "fixed/{name}", "trip ({n:03})"])
+def test_the_copy_of_an_unchanged_photo_is_an_earlier_result_too(template):
+    photos("in/a.jpg", "in/twin of a.jpg")
+    command = ("enhance", "in", "--name", template, "--strength", 0, "--skip-existing", "--json")
+    assert rehue(*command).statuses == ["unchanged"] * 2
+    assert rehue(*command).statuses == ["skipped"] * 2
+
+
+def test_a_photo_that_is_only_named_like_a_result_is_kept_and_protected():
+    photos("in/a.jpg")
+    mine = put(Path("in/a-fixed.jpg"), DULL[:-3] + b"\0" + DULL[-2:]).read_bytes()
+    run = rehue("enhance", "in", "--name", "{name}-fixed", "--overwrite", "--json")
+    assert (len(run.records), Path("in/a-fixed.jpg").read_bytes()) == (2, mine)
+
+
+def test_a_shell_pattern_may_name_the_last_runs_files():
+    photos("a.jpg")
+    rehue("enhance", "a.jpg", "--variants", 2, "--compare", "--save-lut", "--format", "png")
+    assert len(tree(Path())) == 6
+    assert rehue("enhance", *tree(Path()), "--json").statuses == ["enhanced"]
+
+
+def test_a_photo_that_is_named_twice_is_done_once():
+    photos("in/trip/a.jpg")
+    assert rehue("enhance", "in", "in/trip", "in/trip/a.jpg", "--json").statuses == ["enhanced"]
+
+
+@pytest.mark.parametrize("bad", ["x" * 300, "loop/x"], ids=["long", "loop"])
+def test_a_path_that_the_system_refuses_is_a_plain_failure(bad):
+    photos("in/sub/a.jpg")
+    Path("loop").symlink_to("loop")
+    for arguments in ([bad, "-o", "out.jpg"], [bad, "-o", "out", "--compare"], ["in", "-o", bad, "--compare"]):
+        run = rehue("enhance", *arguments, "--json")
+        assert (run.status, run.statuses) == (1, ["error"])
+        assert "1 photo: 1 failed." in run.err
+
+
 def test_a_folder_of_results_can_be_an_input_on_purpose():
     photos("in/a.jpg")
     rehue("enhance", "in", "-o", "once")
@@ -61,6 +98,7 @@ def test_one_bad_photo_does_not_stop_the_rest():
     assert (run.status, run.statuses) == (1, ["error", "enhanced", "error"])
     assert {"input", "output", "reference", "message", "requests", "bytes_up", "bytes_down"} <= run.records[0].keys()
     assert tree(Path("out")) == ["in/b.jpg"]
+    assert "Failed:\n  in/a.jpg: The file is cut short" in run.err
 
 
 def test_nothing_is_overwritten_unless_asked():
@@ -87,6 +125,8 @@ def test_two_inputs_for_one_output_are_caught_before_either_is_written():
     assert run.statuses == ["error", "error", "enhanced"]
     assert "a.png" in run.records[0]["message"]
     assert tree(Path("out")) == ["b.jpg"]
+    advised = run.records[0]["message"].split("'")[1]
+    assert rehue("enhance", "in", "-o", "out", "--format", "jpg", "--name", advised).status == 0
 
 
 def test_the_output_is_named_for_what_it_holds():
@@ -122,6 +162,7 @@ def test_numbers_follow_the_order_of_shooting_and_a_shifted_resume_is_refused():
         ["--strength", "nan"],
         ["--overwrite", "--skip-existing"],
         ["-o", "one.jpg"],
+        ["--style", "a/b"],
     ],
 )
 def test_wrong_usage_exits_2_and_writes_nothing(options):
@@ -147,6 +188,23 @@ def test_an_unchanged_photo_is_copied_or_left_out():
     assert not Path("a.rehue.jpg").exists()
 
 
+@pytest.mark.parametrize("format", ["BMP", "GIF"])
+def test_an_unchanged_bmp_or_gif_becomes_a_png_of_the_same_pixels(format):
+    photo = put(Path(f"a.{format}"), saved(dull("cat"), format))
+    assert rehue("enhance", photo, "--strength", 0, "--json").statuses == ["unchanged"]
+    with Image.open(photo) as before, Image.open("a.rehue.png") as after:
+        assert (after.format, after.convert("RGB").tobytes()) == ("PNG", before.convert("RGB").tobytes())
+
+
+def test_a_resumed_run_keeps_its_own_recipe_but_no_other():
+    photos("a.jpg")
+    command = ("enhance", "a.jpg", "--save-recipe", "--skip-existing", "--json")
+    rehue(*command)
+    Path("a.rehue.jpg").unlink()
+    assert "a.rehue.jpg.json was made from" in rehue(*command, "--strength", 0.5).records[0]["message"]
+    assert rehue(*command).statuses == ["enhanced"]
+
+
 def test_variants_are_written_with_their_recipes():
     photos("a.jpg")
     record = rehue("enhance", "a.jpg", "--variants", 3, "--save-recipe", "--json").records[0]
@@ -165,27 +223,54 @@ def test_the_review_page_shows_names_as_text():
     assert tree(Path("out/rehue-review")) == ["0001.jpg", "0002.jpg", "index.html"]
 
 
-def test_a_full_disk_leaves_no_half_file(monkeypatch):
+@pytest.mark.parametrize("naming", [[], ["--name", "{n}"]])
+def test_the_review_of_a_resumed_run_shows_the_earlier_photos_too(naming):
+    photos("in/a.jpg")
+    rehue("enhance", "in", "-o", "out", *naming)
+    photos("in/b.jpg")
+    run = rehue("enhance", "in", "-o", "out", *naming, "--skip-existing", "--compare", "--json")
+    assert run.statuses == ["skipped", "enhanced"]
+    assert Path("out/rehue-review/index.html").read_text().count("<img ") == 2
+    with Image.open(run.records[0]["sheet"]) as skipped, Image.open(run.records[1]["sheet"]) as fresh:
+        assert np.abs(np.asarray(skipped, int) - fresh).mean() < 2
+
+
+def test_a_full_disk_leaves_no_half_file_and_ends_the_run(monkeypatch):
+    tried = []
+
     def fill_up(path, data):
+        tried.append(path)
         with path.open("wb") as file:
             file.write(data[:100])
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    photos("a.jpg")
+    photos("a.jpg", "b.jpg")
     monkeypatch.setattr(Path, "write_bytes", fill_up)
-    run = rehue("enhance", "a.jpg")
-    assert (run.status, tree(Path())) == (1, ["a.jpg"])
-    assert "No space left" in run.err
+    run = rehue("enhance", ".", "--jobs", 1, "--json")
+    assert (run.status, run.statuses, tree(Path())) == (1, ["error", "error"], ["a.jpg", "b.jpg"])
+    assert (len(tried), run.err.count("No space left")) == (1, 1)
+
+
+# The process signals itself at its first line of report, so it cannot finish first. SIGTERM takes the same path as
+# SIGINT, which a shell's background job ignores.
+INTERRUPTED = """
+import signal
+from rehue.cli import console, main
+console.say_json = lambda record: signal.raise_signal(signal.SIGTERM)
+main()
+"""
 
 
 def test_ctrl_c_leaves_whole_files_and_the_run_resumes():
-    photos(*(f"in/{number}.jpg" for number in range(60)))
-    command = [sys.executable, "-m", "rehue", "enhance", "in", "-o", "out", "--json", "--jobs", "2"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        process.stdout.readline()
-        process.send_signal(signal.SIGTERM)  # the same path as SIGINT, which a shell's background job ignores
-        assert "Traceback" not in process.communicate()[1]
+    photos(*(f"in/{number}.jpg" for number in range(20)))
+    command = [sys.executable, "-c", INTERRUPTED, "enhance", "in", "-o", "out", "--json", "--jobs", "2"]
+    process = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (process.returncode, "--skip-existing" in process.stderr, "Traceback" in process.stderr) == (
+        130,
+        True,
+        False,
+    )
     written = tree(Path("out"))
-    assert (process.returncode, len({Path("out", name).read_bytes() for name in written})) == (130, 1)
+    assert len({Path("out", name).read_bytes() for name in written}) == 1
     assert rehue("enhance", "in", "-o", "out", "--skip-existing", "--json").statuses.count("skipped") == len(written)
-    assert len(written) < len(tree(Path("out"))) == 60
+    assert len(written) < len(tree(Path("out"))) == 20

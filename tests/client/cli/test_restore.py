@@ -8,22 +8,10 @@ import pytest
 from PIL import ExifTags, Image
 
 from support.commands import put, rehue, tree
+from support.location import has_location, located
 from support.pictures import picture, saved, shot
 
 pytestmark = pytest.mark.usefixtures("library")
-
-
-def located(pixels):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Make] = "Test"
-    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (48.0, 51.0, 24.0)
-    return saved(pixels, exif=exif)
-
-
-def has_gps(path):
-    with Image.open(path) as image:
-        assert image.getexif()[ExifTags.Base.Make] == "Test"
-        return bool(image.getexif().get_ifd(ExifTags.IFD.GPSInfo))
 
 
 def pixels(path):
@@ -61,7 +49,9 @@ def test_whatever_restore_writes_has_no_location_by_default(name, unmatched):
     put(Path("a.jpg"), located(shot(name)))
     rehue("restore", "a.jpg", "--unmatched", unmatched, "-o", "default.jpg")
     rehue("restore", "a.jpg", "--unmatched", unmatched, "-o", "all.jpg", "--metadata", "all")
-    assert (has_gps("default.jpg"), has_gps("all.jpg")) == (False, True)
+    assert (has_location(Path("default.jpg").read_bytes()), has_location(Path("all.jpg").read_bytes())) == (False, True)
+    with Image.open("default.jpg") as image:
+        assert image.getexif()[ExifTags.Base.Make] == "Test"
 
 
 def test_a_one_off_reference_stores_nothing_and_is_named_in_the_output(monkeypatch):
@@ -84,7 +74,7 @@ def test_apply_reproduces_the_result_offline_and_keeps_the_location(options, mon
     monkeypatch.setenv("REHUE_DATA", "nowhere")
     assert rehue("apply", "a.rehue.jpg.json", "a.jpg", "-o", "again.jpg", "--json").records[0]["requests"] == 0
     assert np.array_equal(pixels("again.jpg"), pixels("a.rehue.jpg"))
-    assert has_gps("again.jpg")
+    assert has_location(Path("again.jpg").read_bytes())
     assert not Path("nowhere").exists()
 
 
@@ -103,6 +93,14 @@ def test_an_unreachable_server_is_named():
         run = rehue("restore", "a.jpg", "--server", f"http://{address}", "--json")
     assert (run.status, run.statuses) == (1, ["error"])
     assert address in run.records[0]["message"]
+
+
+@pytest.mark.parametrize(("options", "words"), [([], "REHUE_SERVER"), (["--reference", "a.jpg"], "Error: A one-off")])
+def test_the_thin_install_says_what_is_missing(monkeypatch, options, words):
+    put(Path("a.jpg"), saved(shot("cat")))
+    monkeypatch.setattr("rehue_shared.errors.find_spec", lambda _module: None)
+    run = rehue("restore", "a.jpg", *options)
+    assert (run.status, words in run.err, "'server' extra" in run.err) == (2, True, True)
 
 
 def test_the_summary_shows_the_meter():
