@@ -63,8 +63,8 @@ def find_images(
         else:
             inputs.setdefault(_location(path), Input(path, Path(path.name)))
     if not inputs:
-        others = f" ({passed_over} other files or earlier results were passed over)" if passed_over else ""
-        raise UsageError(f"There are no images in {', '.join(map(str, paths))}{others}.")
+        others = f" Passed over {passed_over:,}: not photos, or earlier results. Name a file to take it all the same."
+        raise UsageError(f"There are no images in {', '.join(map(str, paths))}.{others if passed_over else ''}")
     return Found(list(inputs.values()), passed_over)
 
 

@@ -27,7 +27,8 @@ def write_review(folder: Path, outcomes: Sequence[Outcome]) -> Path:
         for status, number in counts.items()
     )
     hiding = "".join(f"body:has(#{status}:not(:checked)) .{status} {{ display: none }}\n" for status in counts)
-    figures = "\n".join(map(_figure, outcomes))
+    pictured_first = sorted(outcomes, key=lambda outcome: outcome.sheet is None)  # a bare caption would leave a hole
+    figures = "\n".join(map(_figure, pictured_first))
     html = (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

@@ -87,6 +87,8 @@ def test_a_path_that_the_system_refuses_is_a_plain_failure(bad):
 def test_a_folder_of_results_can_be_an_input_on_purpose():
     photos("in/a.jpg")
     rehue("enhance", "in", "-o", "once")
+    assert "Name a file" in rehue("enhance", "once").err
+    assert rehue("enhance", "once/a.jpg", "--dry-run").status == 0
     assert rehue("enhance", "once", "-o", "twice").status == 0
     assert tree(Path("twice")) == ["a.jpg"]
 
@@ -214,13 +216,15 @@ def test_variants_are_written_with_their_recipes():
     assert all(Path(f"{output}.json").exists() for output in outputs)
 
 
-def test_the_review_page_shows_names_as_text():
+def test_the_review_page_shows_pictures_first_and_names_as_text():
     photos("in/<img src=x>.jpg", "in/b.jpg")
+    put(Path("in/a-cut.jpg"), DULL[:500])
     rehue("enhance", "in", "-o", "out", "--compare")
     page = Path("out/rehue-review/index.html").read_text()
     assert "&lt;img src=x&gt;.jpg" in page
     assert page.count("<img ") == 2
-    assert tree(Path("out/rehue-review")) == ["0001.jpg", "0002.jpg", "index.html"]
+    assert tree(Path("out/rehue-review")) == ["0001.jpg", "0003.jpg", "index.html"]
+    assert page.rindex("<img ") < page.index("a-cut.jpg")
 
 
 @pytest.mark.parametrize("naming", [[], ["--name", "{n}"]])
