@@ -17,6 +17,7 @@ from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from rehue_server.api.heap import keep_trimming, share_one_heap
 from rehue_server.api.logs import log_config
 from rehue_server.api.protocol import HEAD_SECONDS, BoundedProtocol
 from rehue_server.settings import Settings
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """Serve until SIGINT or SIGTERM. `announce` gets the URL as soon as requests can be sent to it."""
+    share_one_heap()
     _check_exposure(settings)
     config = _configure(settings)
     with listen(settings.host, settings.port) as listener:
@@ -103,6 +105,7 @@ def _configure(settings: Settings) -> uvicorn.Config:
 def _start_worker(settings: Settings) -> ASGIApp:
     from rehue_server.api.app import create_app  # the supervisor has no use for it
 
+    threading.Thread(target=keep_trimming, daemon=True).start()
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(supervisor,), daemon=True).start()
     return create_app(settings)
