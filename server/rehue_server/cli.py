@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -96,9 +96,18 @@ def add_token(
     data: Data = None,
 ) -> None:
     """Make a token and print it, this once."""
-    with _tokens(data) as tokens:
+    settings = _settings(data=data)
+    from rehue_server.service import LocalService
+    from rehue_server.tokens import Tokens
+
+    with closing(LocalService(store := settings.open_store())) as service:
+        tokens = Tokens(store.documents)
+        left_behind = not (keep_styles or tokens.required()) and service.list_styles()
         typer.echo(tokens.add(name, admin=admin, keep_styles=keep_styles))
-    _note("Set REHUE_TOKEN to this on the client. It cannot be shown again.")
+    place = "OpenSearch" if settings.opensearch else settings.data
+    _note(f"This is for the library in {place}. Set REHUE_TOKEN to it on the client: it cannot be shown again.")
+    if left_behind:
+        _note("It has none of the styles trained so far. A token of another name gets them with --keep-styles.")
 
 
 @token_app.command("list")
@@ -197,7 +206,7 @@ def _tokens(data: Path | None) -> Iterator["Tokens"]:
     settings = _settings(data=data)
     from rehue_server.tokens import Tokens
 
-    with settings.open_store() as store:
+    with settings.open_store(create=False) as store:
         yield Tokens(store.documents)
 
 

@@ -15,6 +15,8 @@ from rehue_server.service import LocalService
 from rehue_server.settings import Settings
 from rehue_server.store import open_store
 from rehue_server.store.sqlite import DATABASE
+from rehue_server.styles.ledger import Published
+from rehue_server.styles.shelf import Shelf
 from rehue_server.tokens import Tokens
 from rehue_shared import errors
 from rehue_shared.addresses import listen
@@ -72,6 +74,13 @@ def test_tokens_are_added_listed_and_revoked(command, data):
     assert command("token", "revoke", "root")[0] == 1
 
 
+def test_the_first_token_names_its_library_and_the_styles_that_it_leaves_behind(command, data):
+    with open_store(data) as store:
+        Shelf.of(store.documents, "").change(lambda ledger: ledger.styles.update(warm=Published(file="", photos=10)))
+    first, second = (command("token", "add", name)[2] for name in ("ann", "bob"))
+    assert (str(data) in first, "--keep-styles" in first, "--keep-styles" in second) == (True, True, False)
+
+
 def test_no_token_means_no_address_but_loopback(command, monkeypatch):
     monkeypatch.setattr("rehue_server.api.launch.listen", lambda *_: pytest.fail("It went on to listen."))
     status, _, notes = command("run", "--host", "0.0.0.0")
@@ -121,7 +130,7 @@ def test_check_fails_on_a_damaged_image(command, data):
     assert (status, "Problem: 'coffee.jpg'" in output) == (1, True)
 
 
-@pytest.mark.parametrize("arguments", ["check", "backup copy", "retrain"])
+@pytest.mark.parametrize("arguments", ["check", "backup copy", "retrain", "token list", "token revoke ann"])
 def test_a_mistyped_folder_is_not_taken_for_an_empty_library(command, tmp_path, arguments):
     status, _, notes = command(*arguments.split(), "--data", tmp_path / "typo")
     assert (status, "no library in" in notes, (tmp_path / "typo").exists()) == (2, True, False)
