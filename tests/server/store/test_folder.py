@@ -77,6 +77,22 @@ def test_nobody_else_can_read_it_even_in_an_open_folder(folder, tmp_path):
     assert not any(modes.values()), modes
 
 
+def test_what_is_removed_does_not_linger_in_the_file(folder, monkeypatch):
+    connect = sqlite3.connect
+
+    def connect_with_sqlites_own_default(*arguments, **options):  # Debian's build has another
+        connection = connect(*arguments, **options)
+        connection.execute("PRAGMA secure_delete = OFF")
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", connect_with_sqlites_own_default)
+    store = folder.open()
+    store.put([made_up(store, "a", "private" * 2000)])
+    store.remove("a")
+    folder.close()
+    assert b"private" not in (folder.folder / "library.sqlite").read_bytes()
+
+
 def test_many_can_open_a_new_folder_at_once(folder):
     with ThreadPoolExecutor(8) as pool:
         stores = list(pool.map(lambda _: folder.open(), range(8)))

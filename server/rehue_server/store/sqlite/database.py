@@ -14,6 +14,8 @@ from rehue_shared.errors import RehueError, StorageError, UnavailableError
 _APPLICATION_ID = int.from_bytes(b"rhue")
 _BUSY_SECONDS = 60  # that a writer waits for another process's
 _WAL_BYTES = 16 * 2**20  # to which the log shrinks again after a burst
+# Without `secure_delete`, most builds of SQLite leave removed images and signatures in the file's free pages.
+_SETTINGS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", f"journal_size_limit = {_WAL_BYTES}")
 
 # AUTOINCREMENT keeps ids and versions from coming back. Large values come last, so reading a row can stop before them.
 _SCHEMA = (
@@ -130,7 +132,7 @@ class Database:
             self._path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
-            for setting in ("synchronous = FULL", "foreign_keys = ON", f"journal_size_limit = {_WAL_BYTES}"):
+            for setting in _SETTINGS:
                 connection.execute(f"PRAGMA {setting}")
         except sqlite3.Error:
             connection.close()
