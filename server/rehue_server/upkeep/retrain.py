@@ -89,7 +89,8 @@ def _fill(store: Store, staged: Edition, run: str, progress: Progress) -> None:
     wanted = {record.id for record in all_records(store.references)}
     wanted.update(*(store.merger.live(edition.name) for edition in store.catalog.read().editions))
     wanted -= store.merger.live(staged.name)
-    missing = sorted(wanted.difference(*(edition.dead for edition in store.catalog.read().editions)))
+    latest = store.catalog.read().edition(staged.name) or staged
+    missing = sorted(wanted.difference(latest.dead))
     describe = partial(_describe_stored, store, store.vocabulary(staged))
     with ThreadPoolExecutor(cores()) as pool:
         for start in range(0, len(missing), _BATCH):

@@ -98,6 +98,14 @@ def test_the_images_alone_are_enough(place, store):
     assert found(place.open(), "coffee") == "coffee"
 
 
+def test_it_brings_back_a_reference_that_the_index_has_lost(store):
+    lost = store.references.find("coffee").id
+    store.catalog.change(lambda manifest: manifest.with_references(removed=[lost]))
+    assert "retrain" in check(store).problems[0]
+    retrain(store)
+    assert (check(store).problems, found(store, "coffee")) == ([], "coffee")
+
+
 def test_surf_holds_for_the_whole_library(folder):
     pytest.importorskip("mahotas")
     store = stock(folder.open(), "astronaut", "coffee")
