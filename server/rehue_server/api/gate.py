@@ -1,11 +1,13 @@
-"""Decides who is calling, before any route runs and before any body is read."""
+"""Decides who is calling, and whether to let the request in, before any route runs and before any body is read."""
+
+from urllib.parse import unquote_to_bytes
 
 from fastapi import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rehue_server.api.worker import token_of, worker_of
 from rehue_server.tokens import ANYONE
-from rehue_shared.errors import ForbiddenError, UnauthorizedError
+from rehue_shared.errors import ForbiddenError, UnauthorizedError, UsageError
 from rehue_shared.web import check_caller
 
 PUBLIC_PATHS = ("/healthz", "/openapi.json")
@@ -37,6 +39,14 @@ async def _admit(request: Request) -> None:
         raise UnauthorizedError(
             f"{fault}. Its operator makes one with `rehue-server token add`; set REHUE_TOKEN to it."
         )
+
+
+async def require_utf8(request: Request) -> None:
+    """Refuse a query that is not UTF-8: FastAPI would mend it, and so give different names one spelling."""
+    try:
+        unquote_to_bytes(request.scope["query_string"]).decode()
+    except UnicodeDecodeError:
+        raise UsageError("The query is not UTF-8. Encode names as UTF-8 before you percent-encode them.") from None
 
 
 async def require_admin(request: Request) -> None:

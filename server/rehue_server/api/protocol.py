@@ -37,7 +37,7 @@ class BoundedProtocol(HttpToolsProtocol):
         try:
             self._parse(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            self._refuse(400, MessageError.slug, "This is not a plain HTTP request.")
+            self._refuse(400, MessageError.slug, "This is not plain HTTP. Check the address, and percent-encode names.")
         if self._head_bytes > MAX_HEAD_BYTES:
             self._refuse(431, TooLargeError.slug, f"The request's head is over {MAX_HEAD_BYTES:,} bytes.")
 

@@ -87,6 +87,8 @@ def test_an_emptied_library_says_so(remote):
         ("POST", "/v1/enhance", 400, "bad-message"),
         ("GET", "/v1/references?limit=0", 400, "usage"),
         ("DELETE", "/v1/references", 400, "usage"),
+        ("DELETE", "/v1/references?name=caf%E9.jpg", 400, "usage"),
+        ("DELETE", "/v1/styles?name=caf%E9", 400, "usage"),
         ("DELETE", "/v1/styles?name=none", 404, "not-found"),
         ("GET", "/v1/match", 405, "no-route"),
         ("GET", "/docs", 404, "no-route"),
@@ -141,7 +143,8 @@ def test_a_crash_leaks_nothing_and_the_server_goes_on(served, monkeypatch, caplo
     assert (response.status_code, response.headers["content-type"]) == (500, PROBLEM_JSON)
     assert served.http.get("/healthz").json() == {"status": "ok"}
     log = [JsonFormatter().format(record) for record in caplog.records]
-    failure, request, *_ = map(json.loads, log)
+    [failure] = (line for line in map(json.loads, log) if "error" in line)
+    [request] = (line for line in map(json.loads, log) if line.get("caller"))
     assert (failure["error"], failure["stack"][-1].split()[-1]) == ("ValueError", "crash")
     assert request.items() >= {"route": "match", "status": 500, "bytes_up": 7, "caller": "ann"}.items()
     for secret in ("private", headers["Authorization"].split()[1]):

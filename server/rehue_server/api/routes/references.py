@@ -4,14 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from rehue_server.api.gate import require_admin
+from rehue_server.api.gate import require_admin, require_utf8
 from rehue_server.api.routes.description import BinaryResponse, binary_content, binary_request
 from rehue_server.api.worker import chore, token_of, worker_of
 from rehue_shared.limits import MAX_PAGE, MAX_REFERENCE_BYTES
 from rehue_shared.web import read_body
 from rehue_shared.wire.documents import AddedReference, ReferencePage
 
-router = APIRouter(prefix="/v1/references", tags=["references"], dependencies=[Depends(require_admin)])
+router = APIRouter(
+    prefix="/v1/references", tags=["references"], dependencies=[Depends(require_admin), Depends(require_utf8)]
+)
 
 Name = Annotated[str, Query(description="A relative path, with `/` between its parts.", examples=["covers/cat.jpg"])]
 

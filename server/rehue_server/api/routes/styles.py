@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
+from rehue_server.api.gate import require_utf8
 from rehue_server.api.routes.description import binary_request
 from rehue_server.api.worker import chore, token_of, worker_of
 from rehue_server.service import LocalService
@@ -11,7 +12,7 @@ from rehue_shared.limits import MAX_BATCH_BYTES
 from rehue_shared.web import read_body
 from rehue_shared.wire.documents import StyleList, Training
 
-router = APIRouter(prefix="/v1/styles", tags=["styles"])
+router = APIRouter(prefix="/v1/styles", tags=["styles"], dependencies=[Depends(require_utf8)])
 
 Name = Annotated[str, Query(description="The style's name.", examples=["warm"])]
 Job = Annotated[str, Query(description="Names one training. The client makes it up.", examples=["0123456789abcdef"])]
