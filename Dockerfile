@@ -25,7 +25,7 @@ COPY --from=camera-packages /opt/rehue /opt/rehue
 COPY --chmod=755 docker/demo-camera /opt/rehue/bin/
 EXPOSE 8471
 HEALTHCHECK --interval=10s --start-period=120s \
-    CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:8471/healthz', trust_env=False).raise_for_status()"]
+    CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:8471/healthz', trust_env=False, timeout=30).raise_for_status()"]
 CMD ["rehue", "ui", "--host", "0.0.0.0"]
 
 FROM runtime AS server

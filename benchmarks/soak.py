@@ -58,19 +58,22 @@ class _Client:
 
     def __init__(self, number: int, service: RemoteService, script: _Script) -> None:
         self._service, self._script, self._random = service.observed_by(self._note), script, random.Random(number)
-        self._dropped = False
+        self._number, self._dropped = number, False
         self._name, self._image = f"soak/{number}.jpg", _poster(number)
         self._asks_for_image = match_exchanges(service, [self._image])[0][0]
         self._next_training = 0.0 if number == 0 else float("inf")
 
     def play(self, until: float) -> Outcome:
-        """Act without a pause."""
+        """Act without a pause. Between them, the clients' first acts are of every kind, however short the time."""
         outcome = Outcome()
-        acts = [self.match] * 35 + [self.enhance] * 10 + [self.browse, self.garbage] * 2 + [self.change]
-        while (start := time.monotonic()) < until:
-            act = self.train if start > self._next_training else self._random.choice(acts)
+        shares = {self.match: 35, self.enhance: 10, self.browse: 2, self.garbage: 2, self.change: 1}
+        act = list(shares)[self._number % len(shares)]
+        while (start := time.monotonic()) < until or not outcome.endings:
+            if start > self._next_training:
+                act = self.train
             outcome.endings[act.__name__, self._ending(act)] += 1
             outcome.seconds[act.__name__].append(time.monotonic() - start)
+            [act] = self._random.choices(list(shares), list(shares.values()))
         return outcome
 
     def match(self) -> bool:

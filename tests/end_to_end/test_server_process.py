@@ -5,7 +5,6 @@ import re
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import closing
 from http.client import HTTPResponse
 
@@ -22,13 +21,7 @@ from rehue_shared.wire.match import is_match
 from support.bodies import match_body, stocked_folder
 from support.pictures import picture, saved
 from support.servers import server_process
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+from support.waiting import until
 
 
 def test_workers_share_changes_tokens_and_metrics_and_die_with_their_supervisor(tmp_path):

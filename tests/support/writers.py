@@ -1,12 +1,12 @@
 """A client that changes a library over HTTP and remembers what it was promised."""
 
 import random
-import time
 
 import httpx
 
 from rehue_shared.errors import NotFoundError
 from support.stores import tile
+from support.waiting import until
 
 
 class Writer:
@@ -32,7 +32,7 @@ class Writer:
 
     def write_until_failure(self, url):
         """Return the error that stopped it."""
-        with httpx.Client(base_url=url, timeout=120) as client:
+        with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
             try:
                 while True:
                     self.write(client)
@@ -52,8 +52,6 @@ class Writer:
 
 def await_writes(writers, running, count):
     """Wait until the writers, whose futures are `running`, have had that many more writes acknowledged."""
-    goal, deadline = sum(writer.acknowledged for writer in writers) + count, time.monotonic() + 300
-    while sum(writer.acknowledged for writer in writers) < goal:
-        assert not [job.result() for job in running if job.done()]
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    goal = sum(writer.acknowledged for writer in writers) + count
+    until(lambda: sum(writer.acknowledged for writer in writers) >= goal or any(job.done() for job in running))
+    assert not [job.result() for job in running if job.done()]

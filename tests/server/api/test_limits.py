@@ -3,7 +3,7 @@ import select
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from http.client import HTTPResponse
 
@@ -74,15 +74,15 @@ def test_a_trickle_does_not_keep_a_body_alive(shared, monkeypatch):
 
 
 @pytest.mark.parametrize("start", [b"", MATCH], ids=["silent", "half a head"])
-def test_a_stalled_head_loses_its_connection(shared, monkeypatch, start):
+def test_a_stalled_head_loses_its_connection(served, monkeypatch, start):
     monkeypatch.setattr(protocol, "HEAD_SECONDS", 0.05)
-    with sent(shared, start) as raw:
+    with suppress(ConnectionResetError), sent(served, start) as raw:  # a reset: it was closed before it was read
         assert raw.recv(1) == b""
 
 
 @pytest.mark.parametrize("start", [MATCH, MATCH + b"Transfer-Encoding: chunked\r\n\r\n0\r\n"], ids=["head", "trailer"])
 def test_endless_headers_are_refused(shared, start):
-    with sent(shared, start + b"Long: " + b"x" * protocol.MAX_HEAD_BYTES) as raw:
+    with sent(shared, (start + b"Long: ").ljust(protocol.MAX_HEAD_BYTES + 1, b"x")) as raw:
         assert answer(raw) == (431, "too-large")
 
 

@@ -38,7 +38,7 @@ def match(client):
 
 def load(writer, url, done):
     """Match and write in turn. The only failure allowed is a 503."""
-    with httpx.Client(base_url=url, timeout=120) as client:
+    with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
         while not done.is_set():
             assert match(client) is not False
             try:
@@ -94,7 +94,7 @@ def test_a_cluster_without_its_data_gives_503_and_then_recovers(nodes, cluster, 
     if not nodes:
         pytest.skip("needs nodes of its own")
     stock(cluster.open(), "coffee")
-    with httpx.Client(base_url=urls[0], timeout=120) as client:
+    with httpx.Client(base_url=urls[0], timeout=120, trust_env=False) as client:
         assert match(client) is True
         for node in nodes[:2]:
             node.kill()

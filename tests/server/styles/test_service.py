@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from threading import Event
 
 import numpy as np
@@ -17,6 +16,7 @@ from rehue_shared.choices import Method
 from rehue_shared.errors import MessageError, NotFoundError, StorageError, UsageError
 from rehue_shared.wire.enhance import EnhanceReply, EnhanceRequest
 from support.signatures import batch, example
+from support.waiting import until
 
 USUAL = DEFAULT_FILE.read_bytes()
 ARRAYS = Style(USUAL).model.to_arrays()
@@ -49,13 +49,6 @@ def worker(place):
     yield make
     for styles in made:
         styles.close()
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def begin(styles, job="a", owner="ann"):
@@ -208,14 +201,19 @@ def test_a_damaged_or_newer_style_is_refused(tmp_path):
 
 
 def test_a_stopped_training_leaves_no_process():
-    before, during = set(psutil.Process().children()), set()
+    before, during, stopping = set(psutil.Process().children()), set(), Event()
+
+    def batches():
+        yield batch(20)
+        stopping.wait(60)  # so that it cannot be done before its first report
 
     def stop(_progress):
         during.update(set(psutil.Process().children()) - before)
+        stopping.set()
         raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        train_apart([batch(20)], stop)
+        train_apart(batches(), stop)
     assert [child.is_running() for child in during] == [False]
 
 

@@ -10,6 +10,7 @@ from rehue_server.store import open_store
 from rehue_server.upkeep.backup import backup
 from rehue_shared.errors import StorageError, UsageError
 from support.stores import expected, fill, found, indexed, made_up, names, stock
+from support.waiting import until
 
 
 def test_the_copy_serves(place, tmp_path):
@@ -31,10 +32,14 @@ def test_a_live_library_is_copied_as_it_stood_at_one_moment(folder, tmp_path):
             references.append(made_up(writer, f"n{number:04}"))
             writer.put(references[-1:])
 
+    def await_a_later_write(*_):
+        later = len(references) + 1
+        until(lambda: len(references) >= later or writing.done())
+
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(write)
         try:
-            count = backup(store, tmp_path / "copy")
+            count = backup(store, tmp_path / "copy", await_a_later_write)
         finally:
             done.set()
     writing.result()
