@@ -1,1 +1,1 @@
-"""The messages between camera and server. docs/wire.md describes their bytes."""
+"""The messages between camera and server. docs/http.md leads to the pages that describe their bytes."""
