@@ -33,8 +33,8 @@ def test_one_training_serves_every_method_and_tells_what_it_left_out(tmp_path):
             assert dark.mean() < usual.mean() - 3
         client.styles.remove("dark")
         assert client.styles.list() == []
-    assert heard == sorted(heard)
-    assert {("reading", 1), ("training", 1)} <= set(heard)
+    assert heard[:18] == [("reading", done / 18) for done in range(1, 19)]
+    assert ({stage for stage, _ in heard[18:]}, heard[-1][1]) == ({"training"}, 1)
 
 
 def test_too_few_photos_are_refused_before_any_upload():
