@@ -45,7 +45,7 @@ class Delivery:
 
     def deliver(self, task: Task, result: Result) -> Outcome:
         """Write the result's files, the main picture last: a resumed run takes it as the sign that all are there."""
-        outcome = Outcome(task.photo.path, result.status, result.message, None, result.traffic, details=result.report())
+        outcome = Outcome.of(task.photo.path, result)
         if result.status == "no_match" or (self.only_changed and result.status == "unchanged"):
             return outcome
         if self.options.dry_run:

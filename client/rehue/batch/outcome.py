@@ -4,10 +4,13 @@ import errno
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rehue.traffic import Link, Traffic
 from rehue_shared import errors
+
+if TYPE_CHECKING:
+    from rehue.result import Result
 
 Value = TypeVar("Value")
 
@@ -36,6 +39,12 @@ class Outcome:
     result_bytes: int = 0
     sheet: Path | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    """The result's report and the files written. Empty for a photo that failed, or was skipped unseen."""
+
+    @classmethod
+    def of(cls, photo: Path, result: "Result") -> "Outcome":
+        """Report a result that has no files yet."""
+        return cls(photo, result.status, result.message, traffic=result.traffic, details=result.report())
 
     def record(self, link: Link | None) -> dict[str, Any]:
         """Return what `--json` prints."""

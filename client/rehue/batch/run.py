@@ -87,7 +87,7 @@ class Batch:
         if isinstance(result, RehueError):
             return Outcome(photo.path, "error", photo.problem or str(result))
         if result.status == "no_match":
-            return Outcome(photo.path, result.status, result.message, traffic=result.traffic)
+            return Outcome.of(photo.path, result)
         kept = {name: value for name, value in vars(result).items() if name != "source"}
         return _Ready(lambda source: Result(source=source, **kept), result.reference)
 

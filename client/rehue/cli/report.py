@@ -66,8 +66,7 @@ def _summary(batch: Batch, outcomes: Sequence[Outcome]) -> str:
     if batch.options.dry_run:
         lines.append("A dry run: nothing was written.")
     if len(outcomes) > 1:  # among many, their lines have scrolled away
-        answered = [one for one in outcomes if one.status not in ("error", "skipped")]
-        unmatched = [one for one in answered if batch.has_references and not one.details.get("reference")]
+        unmatched = [one for one in outcomes if batch.has_references and one.details and not one.details["reference"]]
         failed = [one for one in outcomes if one.status == "error" and _is_its_own(batch, one)]
         if unmatched:
             lines += ["Unmatched:", *(f"  {one.input}" for one in unmatched)]

@@ -27,7 +27,9 @@ def test_a_seller_finishes_in_one_command():
     assert run.status == 0
     assert tree(Path("out")) == ["1-1.jpg", "prints-astronaut-1.jpg", "prints-astronaut-2.jpg", "prints-coffee-1.jpg"]
     assert pixels("out/1-1.jpg").shape == (300, 400, 3)
-    assert "Unmatched:\n  in/1.png" in run.err
+    assert "Unmatched:\n  in/1.png\n\n" in run.err
+    resumed = rehue("restore", "in", "-o", "out", *options, "--skip-existing")
+    assert "4 photos: 4 skipped.\nUnmatched:\n  in/1.png\n\n" in resumed.err
 
 
 def test_two_photos_of_one_reference_cannot_share_its_name():
