@@ -27,7 +27,8 @@ BLURS = (2.0, 1.0, 0.5)  # in cells, coarse to fine: the first sets how far off 
 STEPS = 6  # at most, for each blur
 SETTLED = 0.03  # a step of fewer cells than this ends a level
 WINDOW = 2.5  # in cells: the reach of "local" contrast
-NOISE = 0.012  # contrast below this is the swatch's coding error or the sensor's noise
+NOISE = 0.012  # contrast below this may be the sensor's noise
+CODING_ERROR = 0.025  # contrast below this may be the swatch's own, where a blank area must not count as disagreeing
 BLOWN = 245  # of 255: what is this bright in the photo says nothing of the object
 BLOWN_WEIGHT = 0.1  # not zero, so that a blank white photo does not agree on what little is left
 DISAGREEING = 0.3  # the mean squared error of contrast at which an area has a quarter of its say
@@ -82,12 +83,12 @@ def _blur(cells: Floats, sigma: float) -> Floats:
     return cv2.GaussianBlur(cells, (size, size), sigma)
 
 
-def _contrast(cells: Floats, weight: Floats, blur: float) -> Floats:
+def _contrast(cells: Floats, weight: Floats, blur: float, noise: float = NOISE) -> Floats:
     """The detail a little coarser than `blur`, scaled to a like strength everywhere. Unseen cells take no part."""
     window = WINDOW + blur
     cover = _blur(weight, window) + 1e-6
     detail = _blur((cells - _blur(cells * weight, window) / cover) * weight, blur)
-    return np.asarray(detail / np.sqrt(_blur(detail * detail, window) / cover + NOISE**2))
+    return np.asarray(detail / np.sqrt(_blur(detail * detail, window) / cover + noise**2))
 
 
 def _refine(photo: Floats, target: Floats, weight: Floats, placement: Floats, blur: float) -> Floats:
@@ -119,7 +120,7 @@ def _refine(photo: Floats, target: Floats, weight: Floats, placement: Floats, bl
 def _agreement(seen: Floats, target: Floats, weight: Floats) -> float:
     """Average the local correlation over the places where the reference has detail, however strong that is."""
     weight = np.where(seen < BLOWN / 255, weight, BLOWN_WEIGHT * weight)
-    a, b = _contrast(seen, weight, BLURS[-1]), _contrast(target, weight, BLURS[-1])
+    a, b = _contrast(seen, weight, BLURS[-1]), _contrast(target, weight, BLURS[-1], CODING_ERROR)
     detail = _blur(b * b, WINDOW)
     correlation = _blur(a * b, WINDOW) / np.sqrt(_blur(a * a, WINDOW) * detail + 1e-6)
     agreeing = np.clip((correlation - CHANCE) / (1 - CHANCE), 0, 1)

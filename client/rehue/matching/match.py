@@ -13,11 +13,12 @@ from rehue_shared.swatch import Box, Swatch, decode_swatch
 from rehue_shared.wire.match import PATCH, Offer
 
 # Each bound lies between what a shared banner or title reaches and what heavy glare leaves of a true match.
-AGREEMENT_ALONE = 0.6  # the pixels suffice, however few features matched
-AGREEMENT_AND_COVERAGE = 0.9  # else pixels and features must reach this sum together
-LEAST_AGREEMENT = 0.3  # of which the pixels must bring this much
+AGREEMENT_ALONE = 0.55  # the pixels suffice, however few features matched
+AGREEMENT_AND_COVERAGE = 0.65  # else this is needed with half the coverage added: two banners cover much
+LEAST_AGREEMENT = 0.35  # of which the pixels must bring this much
 FEW_INLIERS = 10  # chance can arrange this many, so their coverage proves nothing
 SMALLEST = 0.002  # the share of the photo under which an object has too few pixels to be checked
+CUT_OFF = 0.3  # agreement is scaled by this power of the share in view, as a small part agrees by chance more easily
 VISIBLE = 0.2  # with less of the object in the photo, what is missing counts against it: a banner may be all there is
 
 
@@ -52,7 +53,7 @@ class Match:
         """Whether the evidence is enough to change the photo."""
         if self.agreement is None or self.agreement >= AGREEMENT_ALONE:
             return True
-        needed = max(LEAST_AGREEMENT, AGREEMENT_AND_COVERAGE - self.coverage)
+        needed = max(LEAST_AGREEMENT, AGREEMENT_AND_COVERAGE - self.coverage / 2)
         return self.inliers > FEW_INLIERS and self.agreement >= needed
 
     @property
@@ -72,7 +73,7 @@ def examine(offer: Offer, preview: Preview) -> Match:
     elif swatch:
         alignment = align(preview, swatch, homography)
         homography = alignment.homography
-        agreement = alignment.agreement * (1 if alignment.visible >= VISIBLE else alignment.visible)
+        agreement = alignment.agreement * alignment.visible ** (CUT_OFF if alignment.visible >= VISIBLE else 1)
     return Match(
         reference=offer.name,
         sha256=offer.sha256,

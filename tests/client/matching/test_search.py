@@ -147,10 +147,10 @@ def test_a_reference_that_fails_the_pixel_check_is_named_and_not_offered_again(l
 
 
 def test_a_near_miss_is_pooled_with_the_next_offer_of_the_same_reference(library, monkeypatch):
-    evidence = iter([{"agreement": 0.55, "coverage": 0.3}, {"agreement": 0.2, "coverage": 0.5}])
+    evidence = iter([{"agreement": 0.45, "coverage": 0.3}, {"agreement": 0.2, "coverage": 0.5}])
     monkeypatch.setattr("rehue.matching.search.examine", lambda *offer: replace(examine(*offer), **next(evidence)))
     [match] = library.find(shot("coffee")).matches
-    assert (match.agreement, match.coverage) == (0.55, 0.5)
+    assert (match.agreement, match.coverage) == (0.45, 0.5)
 
 
 def test_a_placement_that_no_camera_could_see_is_turned_down(library):
