@@ -11,13 +11,13 @@ from rehue.fitting.balance import MAX_GAIN, apply_balance
 from rehue.fitting.geometry import SQUARE, is_plausible
 from rehue.fitting.grid import Grid
 from rehue.fitting.lattice import Lattice, Sampled
-from rehue.fitting.outline import Sides, cover
+from rehue.fitting.outline import Sides, cover, smoothstep
 from rehue.fitting.response import Response
 from rehue_shared.arrays import Floats
 from rehue_shared.correction import Correction, Painter, Value
 
 MAX_OBJECTS = 16
-HIGHLIGHT = 0.8  # as a pixel's darkest channel rises from here to white, so does a floor under it from black
+HIGHLIGHT = 0.88  # as a pixel's darkest channel rises from here to white, its correction fades; lower leaves more glare
 TEXELS = 96  # along each side of the object, at which its fields are evaluated
 
 _Gain = Annotated[float, Field(ge=0.99 / MAX_GAIN, le=MAX_GAIN)]
@@ -110,13 +110,12 @@ class ColorChange:
         if fields:
             result *= fields[0]
             result -= fields[1]
+        _not_negative(result)  # or it would pass for a color outside sRGB
         if brightest > self._lowest_highlight:
             # Darkened with its neighbors, blown glare would look like a smudge.
             red, green, blue = cv2.split(cv2.transform(within, self._whiteness))
-            floor = cv2.min(cv2.min(red, green), blue)
-            cv2.max(result, cv2.cvtColor(_not_negative(floor), cv2.COLOR_GRAY2RGB), dst=result)
-        else:
-            _not_negative(result)  # or it would pass for a color outside sRGB
+            spared = smoothstep(_not_negative(cv2.min(cv2.min(red, green), blue)))
+            cv2.blendLinear(within, result, spared, 1 - spared, dst=result)
         if within is not colors:
             result += colors - within
         return result

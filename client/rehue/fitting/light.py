@@ -20,7 +20,7 @@ from rehue_shared.images import Preview
 
 # Freer fields lower the error, and come closer to painting the reference over the object.
 SHADE = Smoothness(spans=5, slope=0.1, bend=0.2, size=0.001)
-TINT = Smoothness(spans=4, slope=0.2, bend=0.5)  # mixed light, and the lens's own shading of color
+TINT = Smoothness(spans=5, slope=0.1, bend=0.2)  # mixed light, and the lens's own shading of color
 VEIL = Smoothness(spans=12, slope=0.06, bend=0.06, size=0.0005)
 CAUTIONS = (0.1, 0.02, 3e-3, 1e-3, 1e-3)  # for each round; the first leaves to the fields all that they can explain
 CONTRAST_BACK = 0.3  # lifting a veil also gives back this much contrast: 1 would keep white white

@@ -13,7 +13,7 @@ from rehue.fitting.fields import Smoothness, fit_fields
 from rehue.fitting.response import fit_response, terms_of
 from rehue_shared.arrays import Bytes, Floats, Mask
 
-STIFF = Smoothness(spans=2, slope=0.3, bend=1.0)  # too stiff to bend around a mark, and so around glare too
+STIFF = Smoothness(spans=3, slope=0.15, bend=0.5)  # too stiff to bend around a mark, and so around glare too
 ROUNDS = 6  # with fewer, some of the light is left over and taken for marks
 BLUR = 0.7  # in cells; calms the error along the picture's own edges
 QUIETEST = 0.008  # the least that counts as the usual error, however well the rest fits
@@ -21,9 +21,9 @@ TRUSTED = 2.0  # in usual errors: cells past this soon lose their say in the fit
 STANDS_OUT = 2.5  # in usual errors: lower keeps fainter marks, and leaves more glare and shadow in place
 TINT = 0.8  # the most color that glare adds, as a share of the brightness that it adds
 STAIN_BLUR = 1.5  # in cells: wider finds fainter stains, and misses smaller ones
-STEEP = 0.38  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
+STEEP = 0.45  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
 LEVELS = (0.07, 0.11, 0.16, 0.24, 0.34, 0.46)  # heights at which patches are cut, to free a sticker from glare
-STEEP_IN_GLARE = 0.5  # more than STEEP, since glare too is steeper halfway up than at its foot
+STEEP_IN_GLARE = 0.58  # more than STEEP, since glare too is steeper halfway up than at its foot
 CONVEX = 0.85  # the share of its convex hull that a sticker or a label fills
 RAGGED = 1.6  # how much steeper a patch must be if it fills less, as reflections in a wrinkled sleeve do
 RIPPLE_SIZE = 2.0  # in cells: glare finer than this stays, since only a loss of contrast could take it away

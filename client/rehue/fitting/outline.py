@@ -50,9 +50,13 @@ def cover(sides: Sides, x: Floats, y: Floats) -> Floats:
     """Return how much of the object's correction applies, 0..1, at places given in fractions of the object."""
     share = np.ones_like(x)
     for side, beyond in zip(sides, (-x, -y, x - 1, y - 1), strict=True):
-        ramp = np.clip(1 - (beyond - side.start) / side.width, 0, 1)
-        share *= ramp * ramp * (3 - 2 * ramp)
+        share *= smoothstep(np.clip(1 - (beyond - side.start) / side.width, 0, 1))
     return share
+
+
+def smoothstep(ramp: Floats) -> Floats:
+    """Round off both ends of a ramp in 0..1, where a kink would show as a line."""
+    return ramp * ramp * (3 - 2 * ramp)
 
 
 def _snap(band: Bytes, shown: Floats) -> Side:

@@ -9,7 +9,7 @@ from rehue.fitting.corrections import GlobalCorrection, LightCorrection
 from rehue.fitting.geometry import SQUARE, head_on, in_view, is_plausible, project
 from rehue.fitting.light import fit_global, fit_light
 from rehue.fitting.paper import MismatchCorrection, Piece, centered, fit_linear, fit_piecewise, patch_means
-from rehue.fitting.sighting import blown, sight
+from rehue.fitting.sighting import PALE, blown, sight
 from rehue.matching import Match
 from rehue.rendering import Frame
 from rehue_shared.arrays import Floats
@@ -21,7 +21,6 @@ from rehue_shared.swatch import box_matrix
 
 RestoreCorrection = LightCorrection | GlobalCorrection | MismatchCorrection
 
-PALE = 0.85  # where the reference is this bright, white in the photo is its paper and not glare
 _GLARE_SAMPLES = 128  # along each side of the object
 
 

@@ -16,6 +16,8 @@ from rehue_shared.swatch import Swatch
 
 BORDER_WEIGHT = 0.1  # the outermost cells often hold a bit of the table, or of the scanner's lid
 MARK_WEIGHT = 0.2  # higher holds marks closer to their strength in the photo, and bends the fields around them
+PALE = 0.85  # where the reference is this bright, white in the photo is its paper and not glare
+GLOW = 1.2  # in cells: the haze left around blown glare. With less it looks like torn paper, and more costs error
 COLORLESS = 0.008  # a swatch with less chroma than this, at its 99th percentile, is a gray reference
 COLORFUL = 0.03  # chroma that brightness does not explain, from which a photo is taken to show a colored object
 
@@ -48,12 +50,14 @@ def sight(preview: Preview, swatch: Swatch, homography: Floats, *, gray: bool) -
     seen = to_cells(to_floats(samples))
     shown = swatch.opaque & in_view(preview.opaque, placement, columns, rows)
     inner = cv2.erode(shown.astype(np.uint8), np.ones((3, 3), np.uint8), borderValue=0)
-    weight = np.maximum(inner, np.float32(BORDER_WEIGHT) * shown) * (1 - to_cells(blown(samples))) ** 2 + 1e-5
+    white = to_cells(blown(samples))
+    weight = np.maximum(inner, np.float32(BORDER_WEIGHT) * shown) * (1 - white) ** 2 + 1e-5
     reference = _gray(swatch.pixels) if gray else swatch.pixels
     if not gray and np.percentile(np.abs(reference - _gray(reference)), 99) < COLORLESS:
         reference = _with_own_colors(reference, seen, weight)
     marks = find_marks(seen, reference, weight)
-    wanted = np.clip(reference + marks.difference, 0, 1)
+    glare = white * (reference.min(axis=2) < PALE) * ~marks.where
+    wanted = _with_glow(np.clip(reference + marks.difference, 0, 1), seen, glare)
     weight[marks.where] *= MARK_WEIGHT
     return Sighting(placement, swatch, to_floats(samples), seen, wanted, weight, marks.where)
 
@@ -61,6 +65,13 @@ def sight(preview: Preview, swatch: Swatch, homography: Floats, *, gray: bool) -
 def blown(pixels: Bytes) -> Floats:
     """Return 1 where a pixel is blown out, and 0 elsewhere."""
     return to_floats(cv2.inRange(pixels, np.full(3, BLOWN), np.full(3, 255)))
+
+
+def _with_glow(wanted: Floats, seen: Floats, glare: Floats) -> Floats:
+    """Put the photo's haze back on the cells near those whose share `glare` is blown out."""
+    darkest = wanted.min(axis=2)
+    haze = np.maximum(seen.min(axis=2) - darkest, 0) / np.maximum(1 - darkest, 1e-3)
+    return np.asarray(wanted + (1 - wanted) * (haze * cv2.GaussianBlur(glare, (0, 0), GLOW))[..., None])
 
 
 def _gray(colors: Floats) -> Floats:

@@ -67,6 +67,15 @@ def test_blown_glare_stays_white_and_is_reported():
     assert result.fit.glare[0] == pytest.approx(spot(0.08, (0.3, 0.7)).sum() / within(margin=0).sum(), abs=0.01)
 
 
+def test_blown_glare_fades_into_the_object_instead_of_ending_like_a_tear():
+    scene = lay(picture("coffee") // 2)
+    haze = cv2.GaussianBlur(spot(0.14).astype(np.float32), (0, 0), 16)[..., None]
+    photo = np.clip(scene + (285 - scene.astype(np.float32)) * haze, 0, 255).astype(np.uint8)
+    result = restored(photo, match_for(picture("coffee") // 2)).pixels
+    rim = (photo.min(axis=2) > 200) & (photo.min(axis=2) < 224)
+    assert (result.astype(int) - scene)[rim].mean() > 0.2 * (photo.astype(int) - scene)[rim].mean()
+
+
 def test_the_table_gets_one_moderate_change_right_up_to_the_object():
     scene = lay(picture("cat"))
     photo, table = (scene * (0.8, 0.65, 0.45)).astype(np.uint8), ~within(margin=0.015)
