@@ -38,10 +38,11 @@ def compare_sheet(before: Bytes, after: Bytes, matches: Sequence["Match"], corre
     for index, match in enumerate(matches):
         _draw_reference(references[:, index * width // len(matches) : (index + 1) * width // len(matches)], match)
     sent = "Swatch" if matches[0].colors is None else "Reference's colors at the keypoints"
+    drawn, inliers = sum(len(match.points) for match in matches), sum(match.inliers for match in matches)
     rows = [
         [captioned(before, "Before"), captioned(references, sent), captioned(after, "After")],
         [
-            captioned(_with_matches(before, matches), f"Matches: {sum(match.inliers for match in matches)}"),
+            captioned(_with_matches(before, matches), f"Matches: {drawn} of {inliers} drawn"),
             captioned(
                 render_pixels(np.full((height, width, 3), 128, np.uint8), correction), "Correction, on plain gray"
             ),

@@ -1,7 +1,8 @@
 """From a source and a correction to an array or a file. Decoding, painting and encoding overlap, band by band."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from rehue.parallel import in_order
 from rehue.rendering.frame import Frame, rectify
@@ -18,11 +19,13 @@ from rehue_shared.images.orientation import Size
 from rehue_shared.images.profiles.icc import color_model
 from rehue_shared.images.profiles.spaces import SRGB, Space
 from rehue_shared.images.raster import Raster, fitted
-from rehue_shared.images.stored import Encoding
-from rehue_shared.images.writing import ABILITIES, BAND_ROWS, Abilities, Canvas, Layout, Writer, fidelity_for
+from rehue_shared.images.stored import BAND_ROWS, Encoding
+from rehue_shared.images.writing import ABILITIES, Abilities, Canvas, Layout, Writer, fidelity_for
 
 _THREADED_PIXELS = 2**19  # below this, starting threads costs more than they save
 _DECODED_SURPLUS = 2  # JPEG's own reduction is a crude filter, so the last halving is left to a good one
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -104,9 +107,9 @@ def render_file(
     fidelity = fidelity_for(stored.fidelity, quality, resampled=raster.size != (source.width, source.height))
     writer = Writer(target, size, layout, Encoding(fidelity, space.profile, tags))
     job = _Job(raster, correction, strength, frame, size, layout, space)
-    _run(job, writer, threads)
+    data = writer.finish(_run(job, writer.put, threads))
     dropped += _lost(source, job, tags, abilities)
-    return Encoded(writer.finish(), target, list(dict.fromkeys([*stored.extras, *dropped])))
+    return Encoded(data, target, list(dict.fromkeys([*stored.extras, *dropped])))
 
 
 def _to_array(
@@ -115,7 +118,7 @@ def _to_array(
     size = frame.size_in(raster.size) if frame else raster.size
     layout = replace(Layout.of(raster), gray=False)
     canvas = Canvas(size, layout)
-    _run(_Job(raster, correction, strength, frame, size, layout, SRGB), canvas, threads)
+    list(_run(_Job(raster, correction, strength, frame, size, layout, SRGB), canvas.put, threads))
     if raster.is_gray and not (correction and correction.colorizes):
         canvas.pixels[..., 0] = canvas.pixels[..., 2] = canvas.pixels[..., 1]
     return canvas.pixels
@@ -155,25 +158,25 @@ def _lost(source: Source, job: _Job, tags: Tags, abilities: Abilities) -> list[s
     return [name for name, lost in losses.items() if lost]
 
 
-def _run(job: _Job, output: Canvas | Writer, threads: int) -> None:
+def _run(job: _Job, put: Callable[[int, Pixels], Part], threads: int) -> Iterator[Part]:
+    """Hand each finished band to `put`, with its first row, and yield what that returns."""
     raster, brush = job.raster, Brush(job.raster, job.correction, job.strength, job.layout, job.space)
     if job.frame:
         # A correction knows places in the photo, so painting comes before the warp.
         painted = Canvas(raster.size, job.layout)
-        _paint_bands(raster, brush, painted, threads)
+        list(_paint_bands(raster, brush, painted.put, threads))
         raster = Raster(rectify(painted.pixels, job.frame, job.size))
         brush = Brush(raster, None, 0, job.layout, raster.space)
-    _paint_bands(raster, brush, output, threads)
+    return _paint_bands(raster, brush, put, threads)
 
 
-def _paint_bands(raster: Raster, brush: Brush, output: Canvas | Writer, threads: int) -> None:
+def _paint_bands(raster: Raster, brush: Brush, put: Callable[[int, Pixels], Part], threads: int) -> Iterator[Part]:
     """Decode on this thread, while others paint and encode the bands before."""
 
-    def work(numbered: tuple[int, Pixels]) -> None:
+    def work(numbered: tuple[int, Pixels]) -> Part:
         top, band = numbered
-        output.put(top, brush.paint(band, top))
+        return put(top, brush.paint(band, top))
 
     bands = raster.bands(BAND_ROWS)
     alone = threads == 1 or raster.size[0] * raster.size[1] < _THREADED_PIXELS
-    for _ in map(work, bands) if alone else in_order(work, bands, threads=threads):
-        pass
+    return map(work, bands) if alone else in_order(work, bands, threads=threads)

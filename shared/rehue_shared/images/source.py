@@ -37,6 +37,7 @@ ImageInput: TypeAlias = Union[PathLike[str], str, bytes, NDArray[Any], "Image"] 
 
 # How our parsers, libvips, Pillow and pillow-heif say that a file makes no sense.
 _DAMAGE = (struct.error, LookupError, ValueError, pyvips.Error, OSError, SyntaxError, EOFError, RuntimeError)
+_END_BYTES = 2**18  # every format has its XMP before or after the pixels, so a folder is searched without reading those
 
 
 class Source:
@@ -117,11 +118,14 @@ def open_image(image: ImageInput, *, max_pixels: int = MAX_PHOTO_PIXELS) -> Sour
 
 def is_rehue_output(path: Path) -> bool:
     """Whether a file's XMP holds rehue's edit note. False for a file that cannot be read."""
+    note = NAMESPACE.encode()
     try:
-        data = _read_file(path)
-        note = NAMESPACE.encode()
-        return note in data and any(note in packet for packet in _read_header(data, _format(data)).tags.xmp)
-    except RehueError:
+        with path.open("rb") as file:
+            ends = file.read(_END_BYTES)
+            file.seek(max(len(ends), path.stat().st_size - _END_BYTES))
+            ends += file.read()
+        return note in ends and any(note in packet for packet in open_image(path).stored.tags.xmp)
+    except (OSError, RehueError):
         return False
 
 

@@ -9,6 +9,8 @@ from rehue_shared.errors import ImageError
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.metadata.tags import Tags
 
+BAND_ROWS = 64
+"""Rows written at a time: whole JPEG blocks, and at the greatest width still few enough for one restart interval."""
 MAX_PARTS = 2**19
 """The most chunks or boxes that are read of a file. The largest PNGs have half as many; tiny ones cost memory."""
 

@@ -1,7 +1,9 @@
 """Writing pixels as a file, band by band."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -9,14 +11,12 @@ import pyvips
 
 from rehue_shared.arrays import Bytes
 from rehue_shared.errors import OutputError, UsageError
-from rehue_shared.images.containers import jpeg
 from rehue_shared.images.formats import Format, output_format
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.raster import Raster
-from rehue_shared.images.stored import Encoding, Fidelity
+from rehue_shared.images.stored import BAND_ROWS, Encoding, Fidelity
 
-BAND_ROWS = jpeg.BAND_ROWS
 _FULL_COLOR_QUALITY = 90  # who asks for less wants a small file, and halved color is the cheapest saving
 
 
@@ -31,12 +31,14 @@ class Abilities:
     gray_profile: bool = True
     iptc: bool = True
     texts: bool = False
+    in_bands: bool = False
+    """Whether bands can be encoded one by one, so that the pixels are never in memory all at once."""
 
 
 ABILITIES = {
-    Format.JPEG: Abilities(65_500, alpha=False, deep=False, texts=True),
+    Format.JPEG: Abilities(65_500, alpha=False, deep=False, texts=True, in_bands=True),
     Format.PNG: Abilities(1_000_000, texts=True),
-    Format.TIFF: Abilities(10_000_000),
+    Format.TIFF: Abilities(10_000_000, in_bands=True),
     Format.WEBP: Abilities(16_383, deep=False, gray_profile=False, iptc=False),
     Format.AVIF: Abilities(16_384, gray_profile=False, iptc=False),
     Format.HEIC: Abilities(32_768, gray_profile=False),
@@ -76,10 +78,7 @@ class Canvas:
 
 
 class Writer:
-    """Gathers bands of BAND_ROWS rows, in any order and from several threads, in one file.
-
-    A JPEG's are encoded as they come, so its pixels are never in memory all at once.
-    """
+    """Makes one file of bands of BAND_ROWS rows."""
 
     def __init__(self, format: Format, size: Size, layout: Layout, encoding: Encoding) -> None:
         if max(size) > (side := ABILITIES[format].side):
@@ -88,22 +87,23 @@ class Writer:
                 "Choose another format or a maximum size."
             )
         self._format, self._height, self._encoding = format, size[1], encoding
-        self._canvas = None if format == Format.JPEG else Canvas(size, layout)
-        self._encoded: dict[int, bytes] = {}
+        self._canvas = None if ABILITIES[format].in_bands else Canvas(size, layout)
+        self._container = import_module(f"rehue_shared.images.containers.{format}")
 
-    def put(self, top: int, band: Pixels) -> None:
+    def put(self, top: int, band: Pixels) -> bytes:
+        """Take a band, in any order and on any thread. Return what `finish` needs of it."""
         if self._canvas:
             self._canvas.put(top, band)
-        else:
-            self._encoded[top] = jpeg.write_band(band, self._encoding.fidelity)
+            return b""
+        return bytes(self._container.write_band(band, self._encoding.fidelity))
 
-    def finish(self) -> bytes:
-        """Return the file."""
+    def finish(self, parts: Iterable[bytes]) -> bytes:
+        """Return the file, given the results of `put` from top to bottom. They may be still to come."""
         if not self._canvas:
-            return jpeg.join_bands([band for _, band in sorted(self._encoded.items())], self._height, self._encoding)
-        container = import_module(f"rehue_shared.images.containers.{self._format}")
+            return bytes(self._container.join_bands(parts, self._height, self._encoding))
+        list(parts)
         try:
-            return bytes(container.write(self._canvas.pixels, self._encoding))
+            return bytes(self._container.write(self._canvas.pixels, self._encoding))
         except (pyvips.Error, RuntimeError, ValueError) as error:
             raise OutputError(f"The {self._format.name} encoder refused the picture. Choose another format.") from error
 
@@ -123,6 +123,4 @@ def encode_pixels(pixels: Bytes, format: str, quality: int | None = None) -> byt
     raster = Raster(np.atleast_3d(pixels))
     encoding = Encoding(fidelity_for(Fidelity(), quality))
     writer = Writer(output_format(None, format), raster.size, Layout.of(raster), encoding)
-    for top, band in raster.bands(BAND_ROWS):
-        writer.put(top, band)
-    return writer.finish()
+    return writer.finish(starmap(writer.put, raster.bands(BAND_ROWS)))

@@ -1,8 +1,11 @@
 """The renderer: its arithmetic, and what its files keep."""
 
+import io
+
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,6 +67,15 @@ def test_the_format_is_kept_without_visible_loss(format, size):
     assert opened(result.data).format == {"BMP": "PNG", "GIF": "PNG", "HEIF": None}.get(format, format)
     assert distance(seen(result.data), render_pixels(seen(source.data), Tint())) < 1.6
     assert result.dropped == []
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("shape", [(1, 1, 3), (64, 7, 3), (65, 3, 4), (200, 3001, 3), (129, 5)])
+def test_the_strips_of_a_tiff_join_up(shape, compression):
+    pixels, file = np.random.default_rng(0).integers(0, 65536, shape, np.uint16), io.BytesIO()
+    tifffile.imwrite(file, pixels, photometric="rgb" if len(shape) == 3 else "minisblack", compression=compression)
+    result = render_file(open_image(file.getvalue()), None, edit={"Edit": "enhance"}, threads=2)
+    assert np.array_equal(tifffile.imread(io.BytesIO(result.data)), pixels)
 
 
 @pytest.mark.parametrize("format", ["png", "tif"])

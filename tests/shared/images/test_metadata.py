@@ -145,6 +145,33 @@ def test_the_edit_note_stays_text_and_replaces_an_earlier_one(format, tmp_path):
     assert [is_rehue_output(tmp_path / name) for name in ("result", "photo", "missing")] == [True, False, False]
 
 
+@pytest.mark.parametrize("format", WRITTEN)
+def test_a_result_is_known_by_the_ends_of_its_file(format, tmp_path, monkeypatch):
+    monkeypatch.setattr("rehue_shared.images.source._END_BYTES", 4000)
+    noise = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
+    result = render_file(open_image(noise), None, format=format, edit={"Edit": "enhance"}).data
+    (tmp_path / "result").write_bytes(result)
+    assert len(result) > 20_000
+    assert is_rehue_output(tmp_path / "result")
+
+
+def test_a_gif_keeps_its_xmp_comment_and_profile():
+    gif, profile = file_of(PHOTO, "GIF", comment="Hello " * 60), adobe_rgb()
+    parts = [profile[start : start + 255] for start in range(0, len(profile), 255)]
+    colors = b"!\xff\x0bICCRGBG1012" + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
+    xmp = b"!\xff\x0bXMP DataXMP" + XMP + b"\1" + bytes(range(255, -1, -1)) + b"\0"
+    image = opened(render_file(open_image(gif[:-1] + colors + xmp + b";"), None).data)
+    assert xmp_values(image)["rights"] == "Mine & yours"
+    assert (image.text["Comment"], image.info["icc_profile"]) == ("Hello " * 60, profile)
+
+
+def test_iptc_that_a_tiff_wraps_as_imagemagick_does_is_kept():
+    title = struct.pack(">BBBH", 28, 2, 5, 7) + b"A title"
+    tiff = file_of(PHOTO, "TIFF", tiffinfo={33723: b"8BIM\4\4\0\0" + len(title).to_bytes(4) + title})
+    image = opened(render_file(open_image(tiff), None, format="jpg").data)
+    assert IptcImagePlugin.getiptcinfo(image) == {(2, 5): b"A title"}
+
+
 def test_xmp_too_long_for_one_jpeg_segment_is_extended():
     long = XMP.replace(b"Faces", b"x" * 150_000)
     jpeg = render_file(open_image(file_of(PHOTO, "WEBP", xmp=long)), None, format="jpg", edit={"Edit": "enhance"}).data

@@ -141,6 +141,20 @@ def test_a_spare_channel_is_not_taken_for_alpha():
     assert np.array_equal(source.raster().array(), PHOTO)
 
 
+@pytest.mark.parametrize("compression", [None, "tiff_lzw", "jpeg"])
+def test_a_ycbcr_tiff_is_read_as_rgb(compression):
+    source = open_image(pillow_file(Image.fromarray(PHOTO).convert("YCbCr"), "TIFF", compression=compression))
+    assert source.raster().array().shape == PHOTO.shape
+    assert distance(source.preview(120).pixels, PHOTO) < 3
+
+
+def test_a_ycbcr_tiff_in_the_range_of_video_gets_its_black_and_white():
+    levels = (532, "2I", 6, (16, 1, 235, 1, 128, 1, 240, 1, 128, 1, 240, 1))
+    pixels = np.uint8([[[16, 128, 128], [235, 128, 128], [81, 90, 240]]])
+    data = tiff_of((pixels, {"photometric": "ycbcr", "subsampling": (1, 1), "extratags": [levels]}))
+    assert distance(open_image(data).raster().array(), np.uint8([[[0, 0, 0], [255, 255, 255], [255, 0, 0]]])) < 0.5
+
+
 def test_a_floating_point_tiff_is_refused_by_name():
     with pytest.raises(ImageError, match="floating-point"):
         open_image(tiff_of((PHOTO.astype(np.float32), {"photometric": "rgb"})))

@@ -1,38 +1,68 @@
 """Still GIF, which is read but never written."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import pyvips
 
 from rehue_shared.images.libvips import damaged
-from rehue_shared.images.stored import Stored, animation_error
+from rehue_shared.images.metadata.tags import Tags
+from rehue_shared.images.stored import MAX_PARTS, Stored, animation_error
 
-_EXTENSION, _PICTURE, _TRAILER = 0x21, 0x2C, 0x3B
+_EXTENSION, _PICTURE = 0x21, 0x2C
+_COMMENT, _XMP, _PROFILE = b"!\xfe", b"!\xff\x0bXMP DataXMP", b"!\xff\x0bICCRGBG1012"
+_XMP_TRAILER = 258  # XMP is stored raw, and these bytes lead any reader of sub-blocks to its end
 
 
 def read(data: bytes) -> Stored:
     """Make sure that there is one whole picture."""
-    width, height = _extent(data)
-    return Stored(width, height, lambda: pyvips.Image.gifload_buffer(data, access="sequential", fail_on="warning"))
-
-
-def _extent(data: bytes) -> tuple[int, int]:
-    """Walk the blocks. Return the size of the screen, grown to hold the picture as the decoder grows it."""
-    place, sizes = 13 + _palette_bytes(data[10]), []
-    while place < len(data) and data[place] != _TRAILER:
-        if data[place] == _PICTURE:
-            left, top, width, height = (_short(data, place + offset) for offset in (1, 3, 5, 7))
-            sizes.append((max(_short(data, 6), left + width), max(_short(data, 8), top + height)))
-            place += 9 + _palette_bytes(data[place + 9])
-        elif data[place] != _EXTENSION:
-            break
-        if len(sizes) > 1:
+    blocks: list[bytes] = []
+    picture = b""
+    for block in islice(_blocks(data), MAX_PARTS):
+        if block[0] == _EXTENSION:
+            blocks.append(block)
+        elif picture:
             raise animation_error()
-        place += 2
+        else:
+            picture = block
+    if not picture:
+        raise damaged()
+
+    def bodies(prefix: bytes) -> list[bytes]:
+        return [block[len(prefix) :] for block in blocks if block.startswith(prefix)]
+
+    left, top, width, height = (_short(picture, place) for place in (1, 3, 5, 7))
+    return Stored(
+        max(_short(data, 6), left + width),  # the decoder grows the screen to hold the picture
+        max(_short(data, 8), top + height),
+        lambda: pyvips.Image.gifload_buffer(data, access="sequential", fail_on="warning"),
+        profile=next(map(_joined, bodies(_PROFILE)), None),
+        tags=Tags(
+            xmp=tuple(body[:-_XMP_TRAILER] for body in bodies(_XMP)[:1]),
+            texts=tuple(("Comment", _joined(body)) for body in bodies(_COMMENT)),
+        ),
+    )
+
+
+def _blocks(data: bytes) -> Iterator[bytes]:
+    """Yield each extension and picture, whole."""
+    place = 13 + _palette_bytes(data[10])
+    while place < len(data) and data[place] in (_EXTENSION, _PICTURE):
+        start = place
+        place += 2 if data[place] == _EXTENSION else 11 + _palette_bytes(data[place + 9])
         while data[place]:
             place += data[place] + 1
         place += 1
-    if not sizes:
-        raise damaged()
-    return sizes[0]
+        yield data[start:place]
+
+
+def _joined(body: bytes) -> bytes:
+    """Join sub-blocks, each of which starts with its length."""
+    parts, place = [], 0
+    while length := body[place]:
+        parts.append(body[place + 1 : place + 1 + length])
+        place += 1 + length
+    return b"".join(parts)
 
 
 def _short(data: bytes, place: int) -> int:

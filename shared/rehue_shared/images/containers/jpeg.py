@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import pyvips
@@ -13,10 +13,9 @@ from rehue_shared.images.metadata.exif import Resolution, orientation_of, read_e
 from rehue_shared.images.metadata.iptc import unwrap_iptc, wrap_iptc
 from rehue_shared.images.metadata.tags import Tags
 from rehue_shared.images.metadata.xmp import split_xmp
-from rehue_shared.images.stored import Encoding, Fidelity, Stored
+from rehue_shared.images.stored import BAND_ROWS, Encoding, Fidelity, Stored
 
 QUALITY = 95  # shows no loss; files grow quickly above it
-BAND_ROWS = 64  # whole blocks, and at the greatest width still under the 65,535 that a restart interval can count
 
 _APP0, _APP1, _APP2, _APP11, _APP13, _ADOBE, _COMMENT = 0xE0, 0xE1, 0xE2, 0xEB, 0xED, 0xEE, 0xFE
 _BASELINE, _QUANTIZERS, _RESTART_INTERVAL, _SCAN, _RESTART, _END = 0xC0, 0xDB, 0xDD, 0xDA, 0xD0, 0xD9
@@ -146,12 +145,13 @@ def write_band(pixels: Pixels, fidelity: Fidelity) -> bytes:
     return cv2.imencode(".jpg", ordered, options)[1].tobytes()
 
 
-def join_bands(bands: Sequence[bytes], height: int, encoding: Encoding) -> bytes:
+def join_bands(encoded: Iterable[bytes], height: int, encoding: Encoding) -> bytes:
     """Join the results of `write_band` into one file.
 
     All bands share the standard tables, and a restart marker resets the decoder just as a new file does. So the
     picture is exactly that of one pass, though the bands were encoded on several threads.
     """
+    bands = list(encoded)
     segments, (start,), _ = _split(bands[0])
     parts: list[bytes | memoryview] = [b"\xff\xd8", *_metadata(encoding)]
     for marker, body in segments:

@@ -91,9 +91,7 @@ def _tags(found: dict[bytes, memoryview], texts: list[tuple[str, bytes]]) -> tup
     blocks = {key.removeprefix(_RAW).lower(): _from_hex(text) for key, text in texts if key.startswith(_RAW)}
     exif = read_exif(bytes(found.get(b"eXIf", b"")) or blocks.get("exif") or blocks.get("app1"))
     xmp = dict(texts).get(_XMP) or blocks.get("xmp")
-    iptc, extras = blocks.get("iptc") or blocks.get("8bim", b""), list[str]()
-    if iptc.startswith(b"8BIM"):
-        iptc, extras = unwrap_iptc(iptc)
+    iptc, extras = unwrap_iptc(blocks.get("iptc") or blocks.get("8bim", b""))
 
     resolution = resolution_of(exif)
     if len(density := found.get(b"pHYs", b"")) == 9:

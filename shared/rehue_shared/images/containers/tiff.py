@@ -1,30 +1,38 @@
 """TIFF and BigTIFF, and the camera RAW formats that look like them."""
 
+import io
+from collections.abc import Iterable
+
+import numpy as np
 import pyvips
 
 from rehue_shared.errors import ImageError
 from rehue_shared.images.libvips import Pixels, damaged, from_array
 from rehue_shared.images.metadata.directories import (
     BYTE,
+    HEADER_BYTES,
     LONG,
     SHORT,
     UNDEFINED,
     Directory,
     Field,
     Tag,
-    finish,
+    append_directory,
+    header,
     read_directory,
 )
 from rehue_shared.images.metadata.exif import orientation_of, put_resolution, resolution_of
 from rehue_shared.images.metadata.iptc import unwrap_iptc
 from rehue_shared.images.metadata.tags import Tags
-from rehue_shared.images.stored import Encoding, Fidelity, Stored, raw_error
+from rehue_shared.images.stored import BAND_ROWS, Encoding, Fidelity, Stored, raw_error
 
 # The fields of a first directory that speak of the photo, not of its storage: document name, description, make,
 # model, page name, software, date, artist, computer, ratings, copyright, and the five of Windows Explorer.
 _DESCRIPTIVE = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(40091, 40096)}
 _EXTRAS = {Tag.LAYERS: "layers", Tag.GEO_KEYS: "GeoTIFF coordinates", Tag.SUBDIRECTORIES: "thumbnail"}
 _SENSOR_DATA = (32803, 34892)  # photometric interpretations: a color filter array, and linear raw
+_YCBCR, _JPEG = 6, 7
+_RGB_FROM_YCBCR = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]])
 _LAB = (8, 9, 10)
 _FOREIGN_COMPRESSIONS = {34712: "JPEG 2000", 34887: "LERC", 34925: "LZMA", 50000: "Zstandard", 50002: "JPEG XL"}
 _NOT_A_PAGE = 0b101  # subfile types: a reduced copy, and a mask
@@ -52,6 +60,8 @@ def read(data: bytes) -> Stored:
 
     def decode() -> pyvips.Image:
         image = pyvips.Image.tiffload_buffer(data, page=index, access="sequential", fail_on="error", unlimited=True)
+        if page.number(Tag.PHOTOMETRIC) == _YCBCR and page.number(Tag.COMPRESSION) != _JPEG:
+            return _from_ycbcr(image, page)
         return image[: image.bands - unwanted] if unwanted else image
 
     tags, extras = _tags(page)
@@ -66,6 +76,18 @@ def read(data: bytes) -> Stored:
         tags=tags,
         extras=extras + ["thumbnail"] * (len(directories) > 1) + ["extra channels"] * bool(unwanted),
     )
+
+
+def _from_ycbcr(image: pyvips.Image, page: Directory) -> pyvips.Image:
+    """libvips converts only if color is subsampled, and then adds an opaque alpha."""
+    if image.bands > 3:
+        return image[:3]
+    white = 2 ** page.number(Tag.BITS) - 1
+    full = np.array([0, white, white // 2 + 1, white, white // 2 + 1, white])
+    fractions = np.array(page.numbers(Tag.REFERENCE_LEVELS, 12))  # video keeps room below black and above white
+    levels = fractions[::2] / fractions[1::2].clip(1) if len(fractions) == 12 else full
+    scales = np.diff(full)[::2] / np.diff(levels)[::2].clip(1)
+    return (image - levels[::2].tolist()).recomb((_RGB_FROM_YCBCR * scales).tolist()).rint().cast(image.format)
 
 
 def _is_page(directory: Directory, earlier: list[Directory]) -> bool:
@@ -102,19 +124,46 @@ def _descriptive(directory: Directory) -> Directory:
 
 def _tags(page: Directory) -> tuple[Tags, list[str]]:
     exif, xmp = _descriptive(page), page.raw(Tag.XMP)
-    iptc, extras = unwrap_iptc(page.raw(Tag.PHOTOSHOP))
+    copied_iptc, extras = unwrap_iptc(page.raw(Tag.PHOTOSHOP))
+    iptc = unwrap_iptc(page.raw(Tag.IPTC))[0] or copied_iptc
     has_exif = exif.fields or exif.children
-    tags = Tags(exif if has_exif else None, (xmp,) if xmp else (), page.raw(Tag.IPTC) or iptc, resolution_of(page))
+    tags = Tags(exif if has_exif else None, (xmp,) if xmp else (), iptc, resolution_of(page))
     return tags, extras
 
 
-def write(pixels: Pixels, encoding: Encoding) -> bytes:
-    """Encode gray or RGB, with or without alpha, in 8 or 16 bits."""
-    options = _COMPRESSION if encoding.fidelity.compressed else {}
-    bare = from_array(pixels).tiffsave_buffer(keep="none", **options)
-    page, tags = read_directory(bare), encoding.tags
+def write_band(pixels: Pixels, fidelity: Fidelity) -> bytes:
+    """Encode BAND_ROWS rows, or the last few, as a TIFF of one strip: gray or RGB, with or without alpha."""
+    options = _COMPRESSION if fidelity.compressed else {}
+    return bytes(from_array(pixels).tiffsave_buffer(keep="none", tile_height=BAND_ROWS, **options))
 
-    # libvips writes no EXIF into a TIFF, so a fuller directory takes the place of its own.
+
+def join_bands(bands: Iterable[bytes], height: int, encoding: Encoding) -> bytes:
+    """Join the strips of `write_band`'s results into one file as they come, so that none is held twice."""
+    file, offsets, sizes = io.BytesIO(), [], []
+    file.seek(HEADER_BYTES)
+    for band in bands:
+        page = read_directory(band)
+        start, size = page.number(Tag.STRIP_OFFSETS), page.number(Tag.STRIP_SIZES)
+        offsets.append(file.tell())
+        sizes.append(file.write(memoryview(band)[start : start + size]))
+    page.put(Tag.HEIGHT, LONG, height)
+    page.put(Tag.STRIP_ROWS, LONG, BAND_ROWS)
+    page.put(Tag.STRIP_OFFSETS, LONG, *offsets)
+    page.put(Tag.STRIP_SIZES, LONG, *sizes)
+    _describe(page, encoding)
+
+    file.write(bytes(file.tell() % 2))
+    tail = bytearray()
+    offset = append_directory(tail, page, origin=file.tell())
+    file.write(tail)
+    file.seek(0)
+    file.write(header(page.order, offset))
+    return file.getvalue()
+
+
+def _describe(page: Directory, encoding: Encoding) -> None:
+    """Add the metadata, since libvips writes no EXIF into a TIFF."""
+    tags = encoding.tags
     put_resolution(page, tags.resolution or (1, 1))
     if not tags.resolution:
         page.put(Tag.RESOLUTION_UNIT, SHORT, _NO_UNIT)
@@ -128,4 +177,3 @@ def write(pixels: Pixels, encoding: Encoding) -> bytes:
         Tag.IPTC: Field(LONG, tags.iptc + bytes(-len(tags.iptc) % 4)),
     }
     page.fields |= {tag: block for tag, block in blocks.items() if block.value}
-    return finish(bytearray(bare), page)

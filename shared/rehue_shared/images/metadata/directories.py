@@ -18,6 +18,7 @@ class Tag(IntEnum):
     PHOTOMETRIC = 262
     STRIP_OFFSETS = 273
     ORIENTATION = 274
+    STRIP_ROWS = 278
     STRIP_SIZES = 279
     X_RESOLUTION = 282
     Y_RESOLUTION = 283
@@ -30,6 +31,7 @@ class Tag(IntEnum):
     SAMPLE_FORMAT = 339
     THUMBNAIL_OFFSET = 513
     THUMBNAIL_SIZE = 514
+    REFERENCE_LEVELS = 532
     XMP = 700
     IPTC = 33723
     PHOTOSHOP = 34377
@@ -51,7 +53,7 @@ BYTE, SHORT, LONG, RATIONAL, UNDEFINED = 1, 3, 4, 5, 7
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}
 _UNSIGNED = {BYTE: "B", SHORT: "H", LONG: "I", RATIONAL: "I", 13: "I", 16: "Q", 18: "Q"}
 _CHILDREN = {None: (Tag.EXIF, Tag.GPS), Tag.EXIF: (Tag.INTEROP,)}
-_HEADER_BYTES = 8
+HEADER_BYTES = 8
 _MAX_FIELDS = 4096  # in one directory, as in libtiff
 
 
@@ -150,14 +152,14 @@ def _adopt_children(directory: Directory, data: bytes, tags: tuple[Tag, ...]) ->
             continue
 
 
-def append_directory(data: bytearray, directory: Directory) -> int:
+def append_directory(data: bytearray, directory: Directory, *, origin: int = 0) -> int:
     """Append a directory, its values and its children to TIFF data, and return its offset.
 
-    A value that already lies at its offset in `data` stays there.
+    `data` lies at the even offset `origin`. A value that already lies at its own offset there stays.
     """
     table = Directory(directory.order, dict(directory.fields))
     for tag, child in directory.children.items():
-        table.put(tag, LONG, append_directory(data, child))
+        table.put(tag, LONG, append_directory(data, child, origin=origin))
 
     entries = bytearray(struct.pack(table.order + "H", len(table.fields)))
     for tag, (kind, value, offset) in sorted(table.fields.items()):
@@ -165,17 +167,19 @@ def append_directory(data: bytearray, directory: Directory) -> int:
         if len(value) <= 4:
             entries += bytes(value).ljust(4, b"\0")
         else:
-            in_place = offset >= _HEADER_BYTES and data.startswith(value, offset)
-            entries += struct.pack(table.order + "I", offset if in_place else _append(data, value))
-    return _append(data, bytes(entries) + bytes(4))
+            in_place = offset >= max(origin, HEADER_BYTES) and data.startswith(value, offset - origin)
+            entries += struct.pack(table.order + "I", offset if in_place else origin + _append(data, value))
+    return origin + _append(data, bytes(entries) + bytes(4))
+
+
+def header(order: str, offset: int) -> bytes:
+    """Return the start of TIFF data whose first directory lies at `offset`."""
+    return (b"II" if order == "<" else b"MM") + struct.pack(order + "HI", 42, offset)
 
 
 def finish(data: bytearray, directory: Directory) -> bytes:
     """Make `directory` the first and only one of `data`, whose first eight bytes become the header."""
-    offset = append_directory(data, directory)
-    data[:_HEADER_BYTES] = (b"II" if directory.order == "<" else b"MM") + struct.pack(
-        directory.order + "HI", 42, offset
-    )
+    data[:HEADER_BYTES] = header(directory.order, append_directory(data, directory))
     return bytes(data)
 
 

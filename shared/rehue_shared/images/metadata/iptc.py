@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 
 _IPTC_RESOURCE = 0x0404
+_DATASET = b"\x1c"  # starts each one
 _LOST_RESOURCES = {
     **dict.fromkeys((0x0409, 0x040C), "thumbnail"),
     **dict.fromkeys((0x0422, 0x0424), "Photoshop's copy of the metadata"),
@@ -15,7 +16,12 @@ _PREVIEW = {(2, 200), (2, 201), (2, 202)}
 
 
 def unwrap_iptc(resources: bytes) -> tuple[bytes, list[str]]:
-    """Return the IPTC data among Photoshop resources, and the names of those that people would miss."""
+    """Return the IPTC data among Photoshop resources, and the names of those that people would miss.
+
+    Bare IPTC data comes back as it is: programs disagree on which of the two a PNG or a TIFF holds.
+    """
+    if resources.startswith(_DATASET):
+        return resources, []
     found, place = {}, 0
     while resources.startswith(b"8BIM", place) and place + 12 <= len(resources):
         size_place = place + 6 + (resources[place + 6] + 2) // 2 * 2  # past a name, padded to an even length
@@ -40,7 +46,7 @@ def carry_iptc(iptc: bytes, *, location: bool) -> tuple[bytes, list[str]]:
 
 def _datasets(iptc: bytes) -> Iterator[tuple[tuple[int, int], bytes]]:
     place = 0
-    while place + 5 <= len(iptc) and iptc[place] == 0x1C:
+    while place + 5 <= len(iptc) and iptc.startswith(_DATASET, place):
         record, number, size = struct.unpack_from(">BBH", iptc, place + 1)
         start = place + 5
         if size & 0x8000:  # the other bits count the bytes of a longer size
