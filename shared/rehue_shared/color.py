@@ -40,7 +40,7 @@ def to_linear(encoded: Floats) -> Floats:
 
 def to_srgb(linear: Floats) -> Floats:
     """Turn linear light of any shape into sRGB values."""
-    return np.where(linear > 0.0031308, 1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055, linear * 12.92)
+    return np.minimum(1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055, linear * 12.92)
 
 
 def luma(colors: Floats) -> Floats:
@@ -50,18 +50,27 @@ def luma(colors: Floats) -> Floats:
 
 def to_lab(colors: Floats) -> Floats:
     """Convert to CIELAB under D65, with L* in 0..100."""
-    xyz = to_linear(colors) @ _RELATIVE_XYZ.T
-    cube_roots = power(np.maximum(xyz, _LAB_KNEE**3), 1 / 3)
-    roots = np.where(xyz > _LAB_KNEE**3, cube_roots, xyz / (3 * _LAB_KNEE**2) + 4 / 29)
-    lab: Floats = (roots - 4 / 29) @ _LAB_FROM_ROOTS.T
-    return lab
+    return lab_of_light(to_linear(colors))
+
+
+def lab_of_light(linear: Floats) -> Floats:
+    """Convert linear light to CIELAB."""
+    xyz = _mixed(linear, _RELATIVE_XYZ)
+    roots = np.minimum(power(np.maximum(xyz, _LAB_KNEE**3), 1 / 3) - 4 / 29, xyz / (3 * _LAB_KNEE**2))
+    return _mixed(roots, _LAB_FROM_ROOTS)
 
 
 def from_lab(lab: Floats) -> Floats:
     """Invert `to_lab`."""
-    roots = lab @ np.linalg.inv(_LAB_FROM_ROOTS).T + 4 / 29
-    xyz = np.where(roots > _LAB_KNEE, roots * roots * roots, (roots - 4 / 29) * (3 * _LAB_KNEE**2))
-    return to_srgb(xyz @ np.linalg.inv(_RELATIVE_XYZ).T)
+    roots = _mixed(lab, np.linalg.inv(_LAB_FROM_ROOTS)) + 4 / 29
+    curved = np.maximum(roots, _LAB_KNEE)
+    xyz = curved * curved * curved + (roots - curved) * (3 * _LAB_KNEE**2)
+    return to_srgb(_mixed(xyz, np.linalg.inv(_RELATIVE_XYZ)))
+
+
+def _mixed(colors: Floats, matrix: Floats) -> Floats:
+    mixed: Floats = colors @ np.ascontiguousarray(matrix.T)
+    return mixed
 
 
 def delta_e(first: Floats, second: Floats) -> Floats:

@@ -12,7 +12,7 @@ from rehue.fitting.geometry import project
 from rehue.fitting.lattice import Lattice, Sampled
 from rehue_shared.arrays import Bytes, Floats, Integers
 from rehue_shared.choices import Space
-from rehue_shared.color import from_lab, to_floats, to_lab
+from rehue_shared.color import from_lab, lab_of_light, to_floats, to_linear
 from rehue_shared.correction import Correction, Painter, Value
 
 PATCH_SAMPLES = 12  # along each side of a patch
@@ -60,11 +60,11 @@ class MismatchCorrection(Correction):
         def paint(strip: Floats, top: int) -> Floats:
             mismatch = field.spread(*lattice.between(top, len(strip)), slice(None), width)
             if self.space is Space.LAB:
-                return from_lab(to_lab(strip) - mismatch)
+                return from_lab(lab_of_light(strip) - mismatch)
             strip -= mismatch
             return strip
 
-        return Painter(paint)
+        return Painter(paint, to_linear if self.space is Space.LAB else None)
 
     def overall(self) -> "MismatchCorrection":
         """The constant shift that holds amid the keypoints."""
