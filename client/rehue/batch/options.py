@@ -15,7 +15,8 @@ def _option(*names: str, panel: str = "Output", **settings: Any) -> Any:
 
 
 Jobs = Annotated[
-    int | None, _option("--jobs", "-j", panel="Running", min=1, help="Images at once. One for each core by default.")
+    int | None,
+    _option("--jobs", "-j", panel="Running", min=1, metavar="N", help="Images at once. One for each core by default."),
 ]
 AsJson = Annotated[bool, _option("--json", panel="Running", help="Print one JSON object a line.")]
 
@@ -34,9 +35,13 @@ class BatchOptions:
     format: Annotated[
         str | None, _option(metavar="EXT", help="jpg, png, webp, tif, avif or heic. By default, the photo's.")
     ] = None
-    quality: Annotated[int | None, _option(min=1, max=100, help="By default, one that shows no loss.")] = None
+    quality: Annotated[int | None, _option(min=1, max=100, metavar="N", help="By default, one that shows no loss.")] = (
+        None
+    )
     max_size: Annotated[int | None, _option(min=1, metavar="PIXELS", help="Shrink the longer side to this.")] = None
-    strength: Annotated[float | None, _option(min=0, max=1, help="Blend: 0 is the photo, 1 the whole fix.")] = None
+    strength: Annotated[
+        float | None, _option(min=0, max=1, metavar="SHARE", help="Blend: 0 is the photo, 1 the whole fix.")
+    ] = None
     metadata: Annotated[Metadata | None, _option(help="By default no-location in restore, and else all.")] = None
     save_recipe: Annotated[bool, _option("--save-recipe", help="Write OUTPUT.json, for `rehue apply`.")] = False
     save_lut: Annotated[bool, _option("--save-lut", help="Write the global part as OUTPUT.cube.")] = False

@@ -55,7 +55,9 @@ def enhance(
     paths: Paths,
     options: BatchOptions,
     style: Annotated[str | None, typer.Option(metavar="NAME", help="A look from `rehue style train`.")] = None,
-    method: Annotated[Method, typer.Option(help="The last two are the paper's.")] = Method.AUTO,
+    method: Annotated[
+        Method, typer.Option(metavar="NAME", help="auto, or the paper's paper-3176 or paper-2744.")
+    ] = Method.AUTO,
     variants: Annotated[
         int, typer.Option(min=1, max=MAX_VARIANTS, metavar="N", help="Write the N best that differ visibly.")
     ] = 1,
