@@ -21,9 +21,9 @@ TRUSTED = 2.0  # in usual errors: cells past this soon lose their say in the fit
 STANDS_OUT = 2.5  # in usual errors: lower keeps fainter marks, and leaves more glare and shadow in place
 TINT = 0.8  # the most color that glare adds, as a share of the brightness that it adds
 STAIN_BLUR = 1.5  # in cells: wider finds fainter stains, and misses smaller ones
-STEEP = 0.45  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
+STEEP = 0.4  # a bright patch is a mark if most of its rim rises by this share of its height within two cells
 LEVELS = (0.07, 0.11, 0.16, 0.24, 0.34, 0.46)  # heights at which patches are cut, to free a sticker from glare
-STEEP_IN_GLARE = 0.58  # more than STEEP, since glare too is steeper halfway up than at its foot
+STEEP_IN_GLARE = 0.56  # more than STEEP, since glare too is steeper halfway up than at its foot
 CONVEX = 0.85  # the share of its convex hull that a sticker or a label fills
 RAGGED = 1.6  # how much steeper a patch must be if it fills less, as reflections in a wrinkled sleeve do
 RIPPLE_SIZE = 2.0  # in cells: glare finer than this stays, since only a loss of contrast could take it away
@@ -50,8 +50,10 @@ def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
     odd = _in_usual_errors(calm, weight, QUIETEST) > STANDS_OUT
     lift = calm @ _MEAN
     whitened = odd & (lift * np.hypot(1, TINT) > _size(calm))
-    bright = _patches(whitened)
-    glare = _glare(bright, difference, lift)
+    colored = _patches(odd & ~whitened)
+    # A rim cell mixes the patch with what lies under it, and may come out in any color.
+    bright = _patches(whitened | (odd & (lift > 0) & (cv2.dilate(_patches(whitened), _CROSS) > colored)))
+    glare = _glare(bright, colored, difference, lift)
     near_glare = cv2.dilate(glare, _CROSS, iterations=2) > 0
 
     # Tea and yellowing are too faint to stand out in brightness, but they are wide, and chroma is quiet.
@@ -94,20 +96,24 @@ def _patches(cells: Mask) -> Bytes:
     return cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, _CROSS)
 
 
-def _glare(bright: Bytes, difference: Floats, lift: Floats) -> Bytes:
-    """Pick out the bright patches that fade at their rims. A pale sticker ends at once, all the way round."""
+def _glare(bright: Bytes, colored: Bytes, difference: Floats, lift: Floats) -> Bytes:
+    """Pick out the bright patches that fade at their rims. A pale sticker ends at once, all the way round.
+
+    Where a patch meets a `colored` mark, it has no rim: a white label over a deep blue is partly one, partly the other.
+    """
     steps = cv2.morphologyEx(cv2.medianBlur(difference, 3), cv2.MORPH_GRADIENT, _BLOCK)
     rise = _size(steps)
-    marks = _steep(bright, rise, lift, STEEP)
+    marks = _steep(bright, colored, rise, lift, STEEP)
     for level in LEVELS:
-        marks |= _steep(cv2.morphologyEx(bright * (lift > level), cv2.MORPH_OPEN, _BLOCK), rise, lift, STEEP_IN_GLARE)
+        peaks = cv2.morphologyEx(bright * (lift > level), cv2.MORPH_OPEN, _BLOCK)
+        marks |= _steep(peaks, colored, rise, lift, STEEP_IN_GLARE)
     return np.asarray(bright - marks)
 
 
-def _steep(patches: Bytes, rise: Floats, lift: Floats, share: float) -> Bytes:
+def _steep(patches: Bytes, colored: Bytes, rise: Floats, lift: Floats, share: float) -> Bytes:
     """Keep the patches where three quarters of the rim rise by `share` of the patch's height."""
     count, labels = cv2.connectedComponents(patches, connectivity=4)
-    rim = patches > cv2.erode(patches, _CROSS)
+    rim = patches > cv2.erode(patches | colored, _CROSS)
     steep = np.zeros_like(patches)
     for label in range(1, count):
         patch = labels == label
