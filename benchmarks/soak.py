@@ -1,7 +1,6 @@
 """Mixed load from 32 clients on loopback, with every answer checked and the server's memory watched."""
 
 import random
-import statistics
 import tempfile
 import time
 import uuid
@@ -31,7 +30,7 @@ from rehue_shared.wire.batch import Batch, Example
 from rehue_shared.wire.match import MatchReply
 
 CLIENTS = 32
-MEMORY_SAMPLES = 60
+SAMPLE_SECONDS = 0.3  # out of step with the trimming of the heap, so that the samples span its rise and fall
 TRAINING_PAUSE = 60  # seconds between the trainings of the one client that trains
 
 
@@ -139,7 +138,7 @@ def soak(
         clients = [_Client(number, service, script) for number, service in enumerate(services)]
         total, start = Outcome(), time.monotonic()
         plays = [threads.submit(client.play, start + seconds) for client in clients]
-        while wait(plays, seconds / MEMORY_SAMPLES).not_done:
+        while wait(plays, SAMPLE_SECONDS).not_done:
             total.memory.append((time.monotonic() - start, _megabytes(server)))
         for play, service in zip(plays, services, strict=True):
             service.close()
@@ -173,10 +172,14 @@ def run(setup: Setup) -> list[Table | Plot]:
         for act, times in sorted(outcome.seconds.items())
     ]
     fifths = np.array_split([megabytes for _, megabytes in outcome.memory], 5)
-    memory = "Resident memory of all workers, without mapped files, in MB: the median in each fifth of the run."
+    memory = "Resident memory of all workers, without mapped files, in MB, for each fifth of the run."
+    levels: list[list[str | int | float]] = [
+        [name, *(float(np.percentile(fifth, rank)) for fifth in fifths)]
+        for name, rank in (("Lowest", 0), ("Median", 50), ("Highest", 100))
+    ]
     return [
         Table("Mixed load", method, ["Act", "Right", "Wrong", "Refused", "Failed", "Median ms", "99% ms"], rows),
-        Table("Memory under load", memory, ["1st", "2nd", "3rd", "4th", "5th"], [[*map(statistics.median, fifths)]]),
+        Table("Memory under load", memory, ["", "1st", "2nd", "3rd", "4th", "5th"], levels),
     ]
 
 

@@ -9,7 +9,7 @@ import os
 import platform
 import time
 
-TRIM_SECONDS = 10  # how long freed memory stays resident, against the page faults of taking it again
+TRIM_SECONDS = 1  # how long freed memory stays resident, against the page faults of taking it again
 _M_ARENA_MAX = -8  # of <malloc.h>
 
 
