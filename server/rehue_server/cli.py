@@ -1,7 +1,6 @@
 """`rehue-server`. A command imports what it needs when it runs, so that `--help` works at once, in any install."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -13,21 +12,12 @@ import typer
 
 from rehue_shared import __version__
 from rehue_shared.choices import FeatureKind
+from rehue_shared.cores import limit_threads
 from rehue_shared.errors import RehueError, UsageError, require_extra
 
 if TYPE_CHECKING:
     from rehue_server.settings import Settings
     from rehue_server.tokens import Tokens
-
-# Requests run side by side, so a library that spread one of them over all cores would only fight the others.
-THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "OPENCV_FOR_THREADS_NUM",
-    "VIPS_CONCURRENCY",
-)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 token_app = typer.Typer(no_args_is_help=True, help="Decide who may call the server.")
@@ -75,8 +65,7 @@ def run(
     data: Data = None,
 ) -> None:
     """Serve over HTTP until interrupted."""
-    for variable in THREAD_VARIABLES:
-        os.environ.setdefault(variable, "1")
+    limit_threads("OPENCV_FOR_THREADS_NUM", "VIPS_CONCURRENCY")
     settings = _settings(host=host, port=port, workers=workers, data=data)
     from rehue_server.api.launch import serve
 

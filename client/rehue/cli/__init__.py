@@ -2,11 +2,11 @@
 
 import atexit
 import gc
-import os
 import signal
 import sys
 
 from rehue.cli.console import say
+from rehue_shared.cores import limit_threads
 from rehue_shared.errors import RehueError, UsageError
 
 YOUNG_OBJECTS = 200_000  # between garbage collections; at Python's default, importing sets off hundreds
@@ -18,9 +18,7 @@ def main() -> None:
     atexit.register(gc.freeze)  # spares the collection at exit, too
     from rehue.cli.commands import app
 
-    # rehue spreads photos and strips over the cores itself, and a second pool under that only gets in the way.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    limit_threads()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as after Ctrl-C, with no half file
     try:
         app(prog_name="rehue")

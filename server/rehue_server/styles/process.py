@@ -10,8 +10,9 @@ import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from rehue_shared.cores import LINEAR_ALGEBRA_THREADS
+
 _REPORT_SECONDS = 0.5
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> bytes:
@@ -38,7 +39,7 @@ def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> by
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | dict.fromkeys(LINEAR_ALGEBRA_THREADS, "1"),
             start_new_session=True,  # Ctrl-C is for the parent to handle
         ) as child,
         ThreadPoolExecutor(1) as thread,
