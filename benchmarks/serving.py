@@ -16,9 +16,9 @@ from unittest.mock import patch
 from benchmarks.harness import CORES, Plot, Setup, Table
 from benchmarks.load import Server, enhance_exchanges, match_exchanges, running
 from rehue.remote import RemoteService
-from rehue_server.cli import THREAD_VARIABLES
 from rehue_server.service import LocalService
 from rehue_server.store import open_store
+from rehue_shared.cores import ALL_THREADS
 
 CONNECTIONS = 8 * CORES  # enough that no worker waits for a request
 PHOTOS = 60
@@ -63,7 +63,7 @@ Caller = Callable[[Sequence[bytes], float], float]
 def _bare_processes() -> Iterator[ProcessPoolExecutor]:
     """One process on each core, each held to one thread as a worker is."""
     with (
-        patch.dict(os.environ, dict.fromkeys(THREAD_VARIABLES, "1")),
+        patch.dict(os.environ, dict.fromkeys(ALL_THREADS, "1")),
         ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn")) as processes,
     ):
         yield processes

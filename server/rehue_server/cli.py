@@ -12,7 +12,7 @@ import typer
 
 from rehue_shared import __version__
 from rehue_shared.choices import FeatureKind
-from rehue_shared.cores import limit_threads
+from rehue_shared.cores import ALL_THREADS, limit_threads
 from rehue_shared.errors import RehueError, UsageError, require_extra
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def run(
     data: Data = None,
 ) -> None:
     """Serve over HTTP until interrupted."""
-    limit_threads("OPENCV_FOR_THREADS_NUM", "VIPS_CONCURRENCY")
+    limit_threads(ALL_THREADS)
     settings = _settings(host=host, port=port, workers=workers, data=data)
     from rehue_server.api.launch import serve
 

@@ -35,9 +35,7 @@ class BatchOptions:
     format: Annotated[
         str | None, _option(metavar="EXT", help="jpg, png, webp, tif, avif or heic. By default, the photo's.")
     ] = None
-    quality: Annotated[int | None, _option(min=1, max=100, metavar="N", help="By default, one that shows no loss.")] = (
-        None
-    )
+    quality: Annotated[int | None, _option(min=1, max=100, metavar="N", help="By default, no loss shows.")] = None
     max_size: Annotated[int | None, _option(min=1, metavar="PIXELS", help="Shrink the longer side to this.")] = None
     strength: Annotated[
         float | None, _option(min=0, max=1, metavar="SHARE", help="Blend: 0 is the photo, 1 the whole fix.")

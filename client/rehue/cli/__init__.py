@@ -6,7 +6,7 @@ import signal
 import sys
 
 from rehue.cli.console import say
-from rehue_shared.cores import limit_threads
+from rehue_shared.cores import LINEAR_ALGEBRA_THREADS, limit_threads
 from rehue_shared.errors import RehueError, UsageError
 
 YOUNG_OBJECTS = 200_000  # between garbage collections; at Python's default, importing sets off hundreds
@@ -18,7 +18,7 @@ def main() -> None:
     atexit.register(gc.freeze)  # spares the collection at exit, too
     from rehue.cli.commands import app
 
-    limit_threads()
+    limit_threads(LINEAR_ALGEBRA_THREADS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as after Ctrl-C, with no half file
     try:
         app(prog_name="rehue")
