@@ -113,7 +113,7 @@ def _glare(bright: Bytes, colored: Bytes, difference: Floats, lift: Floats) -> B
 def _steep(patches: Bytes, colored: Bytes, rise: Floats, lift: Floats, share: float) -> Bytes:
     """Keep the patches where three quarters of the rim rise by `share` of the patch's height."""
     count, labels = cv2.connectedComponents(patches, connectivity=4)
-    rim = patches > cv2.erode(patches | colored, _CROSS)
+    rim = patches > cv2.erode(cv2.max(patches, colored), _CROSS)
     steep = np.zeros_like(patches)
     for label in range(1, count):
         patch = labels == label

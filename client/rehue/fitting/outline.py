@@ -56,7 +56,7 @@ def cover(sides: Sides, x: Floats, y: Floats) -> Floats:
 
 def smoothstep(ramp: Floats) -> Floats:
     """Round off both ends of a ramp in 0..1, where a kink would show as a line."""
-    return ramp * ramp * (3 - 2 * ramp)
+    return np.asarray(ramp * ramp * (3 - 2 * ramp))
 
 
 def _snap(band: Bytes, shown: Floats) -> Side:
