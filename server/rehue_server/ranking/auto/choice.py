@@ -35,7 +35,7 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
     colors, model = to_floats(core.colors), default_model()
     intended = meant(colors)
     best = mend(colors, model, eagerness=(float(taste.eagerness) if taste else 0) - _BENEFIT_OF_DOUBT * intended)
-    best += (1 - intended) * (fill_light(colors, best) - best)
+    best = fill_light(colors, best, intended=intended) * allowed(colors)
     if taste:
         best = taste.dress(colors, best) * allowed(colors)
     if np.abs(adjust(colors[PALETTE], best) - colors[PALETTE]).mean() < _BARELY:

@@ -8,9 +8,7 @@ from rehue_shared.color import luma
 from rehue_shared.signature.core import PALETTE
 
 _STRAY = 0.02  # the root mean square distance from the proposal that costs 1
-_FAULT = (
-    1.5  # for each unit of the fault score; more finishes in one pass what a second would, but drifts to the average
-)
+_FAULT = 3  # for each unit of the fault score; more finishes what a second pass would, but drifts to the average
 _CLIPPING = 100  # for the share of the photo that loses its detail to white or black
 _STAINED_WHITE = 60  # for the mean level that blown highlights lose, turning gray or colored
 _SKIN = 100  # for the mean angle, in radians, by which skin leaves its hues

@@ -15,6 +15,7 @@ _NIGHT = (0.45, 0.33)  # the luma that a sixth of the photo reaches
 _OVERHEAD = (0.25, 0.15)  # how much brighter the top third is than the bottom one: more is a backlit subject
 _VISIBLE = (0.05, 0.09)  # the median luma: below, a night scene is too dark to see, meant or not
 _COLORED = (0.3, 0.4)  # mean saturation: lamps and the night sky are colored, and a dim room is drab
+_GREEN = (0.5, 0.3)  # the share of colors that are mostly green: foliage is lit by day
 _SKYLIGHT = (0, 0.1)  # how much brighter a sunset's top third is than its bottom one
 _GLOW = (0.3, 0.45)  # red over blue in the warmest of the sky, more than a cast gives
 _DUSK = (0.4, 0.3)  # the luma of the bottom third
@@ -32,7 +33,12 @@ _INK = (0.2, 0.3)  # how much darker its ink is
 
 def meant(colors: Floats) -> float:
     """Return how surely, in 0..1, a core's colors (214, 3) are those of a picture that is meant as it is."""
-    return max(cue(colors) for cue in (_night, _sunset, _screenshot, _page))
+    return max(_night(colors), _sunset(colors), drawn(colors))
+
+
+def drawn(colors: Floats) -> float:
+    """Return the same for pictures that show no scene, and so no light: screenshots and pages."""
+    return max(_screenshot(colors), _page(colors))
 
 
 def _night(colors: Floats) -> float:
@@ -46,6 +52,7 @@ def _night(colors: Floats) -> float:
         _ramp(top - bottom, _OVERHEAD),
         _ramp(np.median(tones), _VISIBLE),
         _ramp(np.ptp(palette, axis=1).sum() / (palette.max(axis=1) + 0.02).sum(), _COLORED),
+        _ramp((palette.argmax(axis=1) == 1).mean(), _GREEN),
     )
 
 

@@ -49,7 +49,7 @@ class Taste:
         look = bounded(self.look * np.interp(odds, _ALREADY, (1, 0)))
         if not (mending.any() and look.any()):
             return mending + look
-        return refit(colors, adjust(mended, look), bounded(mending + look))
+        return refit(colors, adjust(mended, look), bounded(mending + look), steps=2)
 
 
 def learn_taste(good: Sequence[Core], low: Sequence[Core], seed: int) -> Taste:

@@ -93,6 +93,13 @@ def test_a_blown_background_stays_white():
     assert result[blown].min() >= 235
 
 
+def test_a_washed_out_photo_gains_a_black_and_its_white_stays_neutral():
+    photo = to_bytes(to_srgb(to_linear(to_floats(small("motorcycle"))) * 6 + 0.04))
+    result = enhanced(photo)
+    assert np.quantile(luma(to_floats(result)), 0.01) < 0.08 < np.quantile(luma(to_floats(photo)), 0.01) / 3
+    assert np.unique(result[photo.min(axis=2) == 255]).tolist() == [pytest.approx(245, abs=6)]
+
+
 def test_the_shots_of_a_burst_get_nearly_the_same():
     photo = spoiled("coffee", "dark")
     shots = [photo[shift : shift - 4, shift : shift - 4] for shift in range(4)]

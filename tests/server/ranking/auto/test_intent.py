@@ -45,6 +45,7 @@ MEANT = {
     "night": night,
     "sunset": sunset,
     "dark screenshot": lambda: screenshot((0, 43, 54), (131, 148, 150)),
+    "nearly black screenshot": lambda: screenshot((22, 22, 28), (200, 200, 200)),
     "cream screenshot": lambda: screenshot((253, 246, 227), (101, 123, 131)),
     "gray page": (files("skimage") / "data/text.png").read_bytes,
 }
@@ -61,3 +62,7 @@ def test_a_picture_that_looks_faulty_on_purpose_is_left_alone(kind):
 @pytest.mark.parametrize(("gain", "veil"), [(0.1, 0), (6, 0.05), (0.4, 0.3)], ids=["dark", "blown", "hazy"])
 def test_a_fault_does_not_pass_as_meant(name, gain, veil):
     assert meant(to_floats(core(exposed(picture(name), gain, veil)).colors)) == 0
+
+
+def test_dark_foliage_is_no_night_scene():
+    assert meant(to_floats(core(night()[..., [1, 0, 2]]).colors)) == 0
