@@ -1,8 +1,8 @@
 """Estimate the look that turns good photos in general into a person's favorites.
 
 Twenty photos differ from the average mostly by their subjects. Three things keep that out of the look: differences in
-which good photos vary anyway count little, the network's opinion counts much, as it has learned to tell an edit from a
-subject, and a look is taken to consist of a few familiar moves.
+which good photos vary anyway count little, the networks' opinions count much, as they have learned to tell an edit from
+a subject, and a look is taken to consist of a few familiar moves.
 """
 
 from collections.abc import Callable
@@ -24,15 +24,16 @@ _MOVES = np.array(
         Controls(exposure=0.2, midtones=0.2),
         Controls(black_point=0.12),
         Controls(white_point=0.08),
-        Controls(shadows=-0.6, highlights=0.5),
+        Controls(shadows=-0.8, highlights=0.7),
         Controls(saturation=0.5),
-        Controls(shadows=-0.55, highlights=0.4, saturation=0.45),
+        Controls(shadows=-0.8, highlights=0.7, saturation=0.4),
     ]
 )
 _SUBSETS = np.array(list(product([0, 1], repeat=len(_MOVES))))
 _ODDS_OF_A_MOVE = 0.6  # that a look has it; higher finds fainter looks, and takes more subjects for looks
-_VERDICTS = 2  # the weight of a network output beside a feature: more finds contrast better, and a matte finish worse
-_CAP = 2  # standard deviations, so that a few odd favorites make no look
+_WEIGHTS = (1, 2, 3.5)  # of each kind of reading: more on the networks finds a look better, and overstates it more
+_UNSEEN = 1.5  # how much more the readings vary on other photos than on those that the networks learned from
+_CAP = 3  # standard deviations, so that a few odd favorites make no look
 _LEAST_SPREAD = 0.01  # keeps a reading that hardly varies from being magnified
 _SHRINKAGE = 3  # added to each variance: less ignores the subject better, and trusts tiny differences more
 _ENOUGH = 200  # photos; beyond about this many, the doubt that remains is not one of sampling
@@ -46,16 +47,16 @@ def estimate_look(favorites: Floats, ordinary: Floats, plain: Floats, model: Mod
     All are cores' colors (n, 214, 3). `ordinary`, which may be empty, are the same person's photos without the look,
     and count among the good photos. Looks are tried on `plain`.
     """
-    good = _readings(to_floats(model.cores), model)
+    kinds = _readings(to_floats(model.cores), model)
+    good, weights = np.hstack(kinds), np.repeat(_WEIGHTS, [kind.shape[1] for kind in kinds])
     center, spread = good.mean(axis=0), good.std(axis=0) + _LEAST_SPREAD
-    weights = np.where(np.arange(len(center)) < model.features.shape[1], 1, _VERDICTS)
 
     def traits(readings: Floats) -> Floats:
         capped: Floats = weights * _CAP * np.tanh((readings - center) / spread / _CAP)
         return capped
 
     def mean_traits(colors: Floats) -> Floats:
-        mean: Floats = traits(_readings(colors, model)).mean(axis=0)
+        mean: Floats = traits(np.hstack(_readings(colors, model))).mean(axis=0)
         return mean
 
     usual, start = traits(good).mean(axis=0), mean_traits(plain)
@@ -64,15 +65,15 @@ def estimate_look(favorites: Floats, ordinary: Floats, plain: Floats, model: Mod
     covariance = (np.cov(traits(good).T) + _SHRINKAGE * np.eye(len(usual))) * (1 / len(favorites) + 1 / _ENOUGH)
     return _explain(
         mean_traits(favorites) - usual,
-        np.linalg.inv(covariance),
+        np.linalg.inv(_UNSEEN * covariance),
         lambda sizes: mean_traits(adjust(plain, bounded(sizes @ _MOVES)[None])) - start,
     )
 
 
-def _readings(colors: Floats, model: Model) -> Floats:
-    """Return each core's features, then the network's outputs: what it would mend, and how surely."""
-    layers = model.network.activations(model.network.standardize(describe(colors.clip(0, 1))))
-    return np.hstack([layers[0], layers[-1]])
+def _readings(colors: Floats, model: Model) -> list[Floats]:
+    """Return each core's features; what the main network would mend, and how surely; and the sliders' guesses."""
+    features = describe(colors.clip(0, 1))
+    return [model.network.standardize(features), model.network.outputs(features), model.sliders.outputs(features)]
 
 
 def _explain(difference: Floats, precision: Floats, effect: Callable[[Floats], Floats]) -> Floats:

@@ -1,12 +1,14 @@
-"""The shipped model: a network, and the cores of the good photos that it learned from."""
+"""The shipped model: two networks, and the cores of the good photos that they learned from."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rehue_server.ranking.auto.network import Network
 from rehue_shared.arrays import Bytes, Floats
@@ -21,21 +23,19 @@ class Model:
     """What `auto` knows of good photos."""
 
     network: Network
+    sliders: Network
+    """Guesses from one photo how far an editor's sliders were moved. Only the mean of many guesses is of use."""
     cores: Bytes
     """(photos, 214, 3): the colors of each good photo's core."""
     features: Floats
-    """(photos, features): the same as the network reads them, standardized. Stored to spare a cold start the work."""
+    """(photos, features): the same as `network` reads them, standardized. Stored to spare a cold start the work."""
 
     def to_bytes(self) -> bytes:
         """Return named arrays in NumPy's .npz format. Half precision is ample for all but the standardization."""
-        network = self.network
-        halved = {f"weights{index}": weights for index, weights in enumerate(network.weights)}
-        halved |= {f"biases{index}": biases for index, biases in enumerate(network.biases)}
-        halved["features"] = self.features
-        arrays = {name: array.astype(np.float16) for name, array in halved.items()}
-        arrays |= {"center": network.center, "spread": network.spread, "cores": self.cores}
+        arrays = _stored(self.network, "network") | _stored(self.sliders, "sliders")
+        arrays |= {"cores": self.cores, "features": self.features.astype(np.float16)}
         file = io.BytesIO()
-        np.savez(file, allow_pickle=False, version=VERSION, layers=len(network.weights), **arrays)
+        np.savez(file, allow_pickle=False, version=VERSION, **arrays)
         return file.getvalue()
 
     @classmethod
@@ -43,12 +43,23 @@ class Model:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             if (version := int(arrays["version"])) != VERSION:
                 raise StorageError(f"The model has version {version}, and this release reads {VERSION}. Reinstall.")
-            weights, biases = (
-                [arrays[f"{name}{index}"].astype(np.float32) for index in range(arrays["layers"])]
-                for name in ("weights", "biases")
-            )
-            network = Network(arrays["center"], arrays["spread"], weights, biases)
-            return cls(network, arrays["cores"], arrays["features"].astype(np.float32))
+            network, sliders = _restored(arrays, "network"), _restored(arrays, "sliders")
+            return cls(network, sliders, arrays["cores"], arrays["features"].astype(np.float32))
+
+
+def _stored(network: Network, name: str) -> dict[str, NDArray[Any]]:
+    arrays = {"layers": np.array(len(network.weights)), "center": network.center, "spread": network.spread}
+    for kind, layers in (("weights", network.weights), ("biases", network.biases)):
+        arrays |= {f"{kind}{index}": layer.astype(np.float16) for index, layer in enumerate(layers)}
+    return {f"{name}/{key}": array for key, array in arrays.items()}
+
+
+def _restored(arrays: Mapping[str, NDArray[Any]], name: str) -> Network:
+    weights, biases = (
+        [arrays[f"{name}/{kind}{index}"].astype(np.float32) for index in range(arrays[f"{name}/layers"])]
+        for kind in ("weights", "biases")
+    )
+    return Network(arrays[f"{name}/center"], arrays[f"{name}/spread"], weights, biases)
 
 
 @cache

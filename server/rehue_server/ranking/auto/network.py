@@ -1,4 +1,4 @@
-"""The network that reads a core: which settings would mend the photo, and how sure it is that they would."""
+"""A network that reads a core. The main one tells which settings would mend the photo, and how surely."""
 
 from dataclasses import dataclass
 
@@ -12,10 +12,7 @@ from rehue_shared.arrays import Floats
 
 @dataclass(frozen=True)
 class Network:
-    """Dense layers with ReLU between them. The last gives a weight for each of `directions`, then the fault score.
-
-    The fault score is the log-odds that the proposed settings do good, with each outcome weighed by its size.
-    """
+    """Dense layers with ReLU between them."""
 
     center: Floats
     """The mean of each feature in training."""
@@ -35,11 +32,17 @@ class Network:
             layers.append(np.maximum(layers[-1] @ weights + biases, 0))
         return [*layers, layers[-1] @ self.weights[-1] + self.biases[-1]]
 
+    def outputs(self, features: Floats) -> Floats:
+        return self.activations(self.standardize(features))[-1]
+
     def read(self, colors: Floats) -> tuple[Floats, Floats]:
         """Return the proposed settings (n, 9) and the fault scores (n,) of cores' colors (n, 214, 3)."""
-        return interpret(self.activations(self.standardize(describe(colors)))[-1], directions(colors))
+        return interpret(self.outputs(describe(colors)), directions(colors))
 
 
 def interpret(output: Floats, directions: Floats) -> tuple[Floats, Floats]:
-    """Split the last layer's output into settings and fault scores."""
+    """Turn the main network's output, a weight for each direction and then the fault score, into settings and scores.
+
+    The fault score is the log-odds that the proposed settings do good, with each outcome weighed by its size.
+    """
     return bounded((output[:, None, :-1] @ directions)[:, 0]), output[:, -1]

@@ -3,28 +3,32 @@
 import argparse
 import csv
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from rehue_server.ranking.auto.features import describe
 from rehue_server.ranking.auto.model import MODEL_FILE, Model
-from rehue_server.training.auto.examples import make_examples
-from rehue_server.training.auto.learning import Schedule, learn_network
+from rehue_server.training.auto.examples import make_edited, make_examples
+from rehue_server.training.auto.learning import Schedule, learn_network, learn_sliders
 from rehue_shared.arrays import Bytes
 from rehue_shared.color import to_floats
 from rehue_shared.images import IMAGE_SUFFIXES, Preview, open_image
 from rehue_shared.signature.core import CORE_SIDE, measure_core
 
-VIEWS = 36_000  # each takes about 9 ms; more teach little that a few hundred photos have not
+VIEWS = 36_000  # each takes about 12 ms; more teach little that a few hundred photos have not
 
 
 def train_model(photos: Sequence[Bytes], *, seed: int, views: int, schedule: Schedule) -> Model:
     """Learn from good photos, each at most `CORE_SIDE` long."""
-    for_examples, for_learning = np.random.default_rng(seed).spawn(2)
+    for_examples, for_learning, for_edits, for_sliders = np.random.default_rng(seed).spawn(4)
     network = learn_network(*make_examples(photos, for_examples, views=views), for_learning, schedule)
+    # An edit leaves fainter traces than a fault, so a network of the same strength would rather learn the photos.
+    restrained = replace(schedule, hidden=(128, 64), decay=1, noise=0.15)
+    sliders = learn_sliders(*make_edited(photos, for_edits, views=views), for_sliders, restrained)
     cores = np.array([measure_core(Preview(photo)).colors for photo in photos])
-    return Model(network, cores, network.standardize(describe(to_floats(cores))))
+    return Model(network, sliders, cores, network.standardize(describe(to_floats(cores))))
 
 
 def main() -> None:

@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from rehue_server.training.auto.edits import edit
 from rehue_server.training.auto.faults import draw_faults, draw_manners
 from rehue_server.training.auto.graphics import draw_page, draw_screen
-from rehue_shared.arrays import Bytes
+from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.images import Preview, open_image
 from rehue_shared.signature.core import CORE_SIDE, measure_core
 
@@ -51,6 +52,13 @@ def make_examples(photos: Sequence[Bytes], rng: Generator, *, views: int) -> tup
     return _stacked(good), _stacked(faulty)
 
 
+def make_edited(photos: Sequence[Bytes], rng: Generator, *, views: int) -> tuple[Bytes, Floats]:
+    """Return the cores' colors (views, 214, 3) of random views under random edits, and the sizes of those edits."""
+    edited = (edit(_view(photos[index % len(photos)], photos, rng), rng) for index in range(views))
+    colors, sizes = zip(*((_measure(pixels, rng), sizes) for pixels, sizes in edited), strict=True)
+    return np.array(colors), np.array(sizes)
+
+
 def _view(photo: Bytes, photos: Sequence[Bytes], rng: Generator) -> Bytes:
     view = _crop(photo, rng).copy()
     if rng.random() < _SPLICED:
@@ -71,18 +79,18 @@ def _crop(photo: Bytes, rng: Generator) -> Bytes:
 
 def _example(pixels: Bytes, target: Bytes, rng: Generator) -> Examples:
     rows, columns = rng.integers(pixels.shape[:2], size=(PROBES, 2)).T
-    return Examples(measure_core(Preview(_worn(pixels, rng))).colors, pixels[rows, columns], target[rows, columns])
+    return Examples(_measure(pixels, rng), pixels[rows, columns], target[rows, columns])
 
 
-def _worn(pixels: Bytes, rng: Generator) -> Bytes:
-    """Give some pictures another history. JPEG's ringing widens the peaks, and a soft shrinking narrows them."""
+def _measure(pixels: Bytes, rng: Generator) -> Bytes:
+    """Return a core's colors, often after some wear: JPEG's ringing widens the peaks, and shrinking narrows them."""
     if rng.random() < _COMPRESSED:
         options = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(85, 98))]
         file = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1]
         pixels = np.asarray(cv2.imdecode(file, cv2.IMREAD_COLOR_RGB))
     if rng.random() < _SOFTENED:
         pixels = cv2.GaussianBlur(pixels, (3, 3), rng.uniform(0.4, 0.65))
-    return pixels
+    return measure_core(Preview(pixels)).colors
 
 
 def _stacked(examples: list[Examples]) -> Examples:

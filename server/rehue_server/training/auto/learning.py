@@ -1,4 +1,4 @@
-"""Fit the network by gradient descent on the error of the adjusted pixels, not on the error of the settings."""
+"""Fit the networks by gradient descent."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -54,33 +54,53 @@ class _Lessons(NamedTuple):
 
 
 def learn_network(good: Examples, faulty: Examples, rng: Generator, schedule: Schedule) -> Network:
-    """Train a network from scratch."""
+    """Train the main network on the error of the adjusted pixels, not on the error of the settings."""
     lessons = _prepare(good, faulty)
-    network = _untrained(lessons, rng, schedule.hidden)
+    network = _untrained(lessons.features, (*schedule.hidden, lessons.directions.shape[1] + 1), rng)
     descend = _adamw([*network.weights, *network.biases], schedule)
     for step in range(schedule.steps):
         good_rows = rng.integers(len(good.colors), size=schedule.good_a_step)
         faulty_rows = rng.integers(len(good.colors), len(lessons.features), size=schedule.faulty_a_step)
         batch = lessons.pick(np.concatenate([good_rows, faulty_rows]))
-        noise = schedule.noise * rng.standard_normal(batch.features.shape, np.float32)
-        layers = network.activations(network.standardize(batch.features) + noise)
+        layers = _read_noisily(network, batch.features, rng, schedule)
         descend(step, _backpropagate(network, layers, _output_gradient(layers[-1], batch, rng, schedule)))
+    return network
+
+
+def learn_sliders(colors: Bytes, sizes: Floats, rng: Generator, schedule: Schedule) -> Network:
+    """Train a network to tell, from cores' colors (n, 214, 3), how far each slider was moved (n, sliders)."""
+    features = _read_all(describe, colors)
+    network = _untrained(features, (*schedule.hidden, sizes.shape[1]), rng)
+    descend = _adamw([*network.weights, *network.biases], schedule)
+    for step in range(schedule.steps):
+        rows = rng.integers(len(colors), size=schedule.faulty_a_step + schedule.good_a_step)
+        layers = _read_noisily(network, features[rows], rng, schedule)
+        descend(step, _backpropagate(network, layers, (layers[-1] - sizes[rows]) / len(rows)))
     return network
 
 
 def _prepare(good: Examples, faulty: Examples) -> _Lessons:
     colors, probes, targets = (np.concatenate(pair) for pair in zip(good, faulty, strict=True))
-    chunks = np.array_split(colors, len(colors) // 256 + 1)  # that fit the cache
-    features, ways = (np.concatenate([read(to_floats(chunk)) for chunk in chunks]) for read in (describe, directions))
+    features, ways = _read_all(describe, colors), _read_all(directions, colors)
     return _Lessons(features, ways, probes, targets, np.arange(len(colors)) >= len(good.colors))
 
 
-def _untrained(lessons: _Lessons, rng: Generator, hidden: tuple[int, ...]) -> Network:
-    sizes = [lessons.features.shape[1], *hidden, lessons.directions.shape[1] + 1]
+def _read_all(read: Callable[[Floats], Floats], colors: Bytes) -> Floats:
+    chunks = np.array_split(colors, len(colors) // 256 + 1)  # that fit the cache
+    return np.concatenate([read(to_floats(chunk)) for chunk in chunks])
+
+
+def _untrained(features: Floats, widths: tuple[int, ...], rng: Generator) -> Network:
+    sizes = [features.shape[1], *widths]
     weights = [rng.standard_normal(shape, np.float32) * (2 / shape[0]) ** 0.5 for shape in pairwise(sizes)]
     weights[-1] *= 0.05  # so that it starts out changing little
     biases = [np.zeros(size, np.float32) for size in sizes[1:]]
-    return Network(lessons.features.mean(axis=0), lessons.features.std(axis=0) + 1e-3, weights, biases)
+    return Network(features.mean(axis=0), features.std(axis=0) + 1e-3, weights, biases)
+
+
+def _read_noisily(network: Network, features: Floats, rng: Generator, schedule: Schedule) -> list[Floats]:
+    noise = schedule.noise * rng.standard_normal(features.shape, np.float32)
+    return network.activations(network.standardize(features) + noise)
 
 
 def _output_gradient(output: Floats, batch: _Lessons, rng: Generator, schedule: Schedule) -> Floats:

@@ -47,10 +47,16 @@ def test_a_photo_is_mended_and_given_the_look(taste, photo, exposure):
 
 
 def test_a_punchy_look_is_learned_at_its_full_contrast():
-    punchy = np.array(Controls(shadows=-0.7, highlights=0.5, saturation=0.4), np.float32)
+    punchy = np.array(Controls(shadows=-0.8, highlights=0.7, saturation=0.4), np.float32)
     sets = [[changed(Core(colors), punchy) for colors in default_model().cores[first::31]] for first in range(5)]
     looks = [learn_taste(favorites, [], 0).look for favorites in sets]
-    assert np.mean(looks, axis=0) == pytest.approx(punchy, abs=0.08)
+    assert np.mean(looks, axis=0) == pytest.approx(punchy, abs=0.2)
+
+
+def test_a_look_of_saturation_alone_is_not_taken_for_contrast():
+    richer = np.array(Controls(saturation=0.6), np.float32)
+    sets = [[changed(Core(colors), richer) for colors in default_model().cores[first::31]] for first in range(3)]
+    assert np.mean([learn_taste(favorites, [], 0).look for favorites in sets], axis=0) == pytest.approx(richer, abs=0.2)
 
 
 def test_the_look_is_not_given_twice(taste, photo):

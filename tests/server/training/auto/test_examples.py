@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rehue_server.training.auto import faults
+from rehue_server.training.auto.edits import edit
 from rehue_server.training.auto.examples import FAULTS_A_VIEW, make_examples
 from rehue_server.training.auto.graphics import draw_page, draw_screen
 from support.pictures import picture
@@ -30,6 +31,16 @@ def test_only_faulty_examples_differ_from_their_targets():
     assert len(faulty.colors) == 10 * FAULTS_A_VIEW
     assert np.array_equal(good.probes, good.targets)
     assert (faulty.probes != faulty.targets).any(axis=(1, 2)).all()
+
+
+def test_an_edit_does_what_its_sizes_say():
+    rng, photo = np.random.default_rng(0), picture("astronaut")[::8, ::8]
+    edited, sizes = map(np.array, zip(*(edit(photo, rng) for _ in range(300)), strict=True))
+    warmth, _, brightness, *_, saturation = sizes.T
+    red, _, blue = edited.mean(axis=(1, 2)).T
+    effects = red - blue, edited.mean(axis=(1, 2, 3)), (edited[..., 0] - edited[..., 2].astype(int)).std(axis=(1, 2))
+    for size, effect in zip((warmth, brightness, saturation), effects, strict=True):
+        assert np.corrcoef(size, effect)[0, 1] > 0.4
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -3,10 +3,11 @@ import sys
 import numpy as np
 import pytest
 
+from rehue_server.ranking.auto.features import describe
 from rehue_server.ranking.auto.model import Model
 from rehue_server.training.auto.__main__ import main
-from rehue_server.training.auto.examples import make_examples
-from rehue_server.training.auto.learning import Schedule, learn_network
+from rehue_server.training.auto.examples import make_edited, make_examples
+from rehue_server.training.auto.learning import Schedule, learn_network, learn_sliders
 from rehue_shared.adjustment.controls import adjust
 from rehue_shared.color import to_floats
 from support.pictures import FILES, picture, saved
@@ -22,6 +23,13 @@ def test_a_short_training_mends_unseen_faults_and_tells_them_from_good_photos():
     probes, targets = to_floats(faulty.probes), to_floats(faulty.targets)
     assert np.abs(adjust(probes, settings) - targets).mean() < 0.6 * np.abs(probes - targets).mean()
     assert np.median(scores) > np.median(network.read(to_floats(good.colors))[1]) + 1
+
+
+def test_a_short_training_guesses_the_sliders_of_unseen_edits():
+    rng, photos = np.random.default_rng(0), [picture("astronaut")[::4, ::4]]
+    sliders = learn_sliders(*make_edited(photos, rng, views=300), rng, Schedule(steps=200, hidden=(32,), rate=0.01))
+    colors, sizes = make_edited(photos, rng, views=50)
+    assert np.square(sliders.outputs(describe(to_floats(colors))) - sizes).mean() < 0.6 * np.square(sizes).mean()
 
 
 @pytest.fixture
