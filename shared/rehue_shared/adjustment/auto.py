@@ -104,6 +104,5 @@ def _shade(saturation: float, loss: float, clean: float, strip: Floats, first_ro
         change = cv2.transform(strip, _TO_CHROMA * (saturation - 1) / HEADROOM_USED)
     else:
         return strip
-    headroom = np.subtract(1, strip)
-    np.abs(headroom, out=headroom)
+    headroom = cv2.absdiff(strip, np.ones(4))
     return cv2.scaleAdd(np.minimum(change, headroom, out=change), HEADROOM_USED, strip, dst=strip)
