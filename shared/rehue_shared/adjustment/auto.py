@@ -104,5 +104,6 @@ def _shade(saturation: float, loss: float, clean: float, strip: Floats, first_ro
         change = cv2.transform(strip, _TO_CHROMA * (saturation - 1) / HEADROOM_USED)
     else:
         return strip
-    headroom = cv2.absdiff(strip, np.ones(4))
+    headroom = np.subtract(1, strip)
+    np.abs(headroom, out=headroom)
     return cv2.scaleAdd(np.minimum(change, headroom, out=change), HEADROOM_USED, strip, dst=strip)

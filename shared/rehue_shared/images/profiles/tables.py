@@ -1,7 +1,6 @@
 """Per-channel functions as tables, and the steps between integer samples and floats, at the speed of OpenCV."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -45,22 +44,8 @@ def sample_lookup(table: Floats, dtype: DTypeLike = np.float32) -> Step:
     table = table.astype(dtype, copy=False)
     if (table[..., 0] == table[..., 1]).all() and (table[..., 1] == table[..., 2]).all():
         table = table[..., 0]  # one table for all channels is twice as fast
-    elif table.shape[1] == 256:
-        joined = np.resize(table[0].T, FINE)  # so bytes get one, with their channel as the high byte of the index
-        return lambda samples: cv2.LUT(_with_channels(samples), joined)
     table = np.ascontiguousarray(table)
     return lambda samples: cv2.LUT(samples, table)
-
-
-def _with_channels(samples: Integers) -> Integers:
-    rows, width = samples.shape[:2]
-    pairs = cv2.merge([samples.reshape(rows, -1), _channels(rows, width)])
-    return pairs.view("<u2").reshape(samples.shape)
-
-
-@lru_cache(maxsize=8)
-def _channels(rows: int, width: int) -> Integers:
-    return np.tile(np.arange(3, dtype=np.uint8), (rows, width))
 
 
 def float_lookup(table: Floats, low: float, high: float) -> Step:
