@@ -40,6 +40,7 @@ def to_linear(encoded: Floats) -> Floats:
 
 def to_srgb(linear: Floats) -> Floats:
     """Turn linear light of any shape into sRGB values."""
+    # The straight foot is the lower of the two below the knee, and the curve above it.
     return np.minimum(1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055, linear * 12.92)
 
 
@@ -55,22 +56,18 @@ def to_lab(colors: Floats) -> Floats:
 
 def lab_of_light(linear: Floats) -> Floats:
     """Convert linear light to CIELAB."""
-    xyz = _mixed(linear, _RELATIVE_XYZ)
+    xyz = linear @ _RELATIVE_XYZ.T
     roots = np.minimum(power(np.maximum(xyz, _LAB_KNEE**3), 1 / 3) - 4 / 29, xyz / (3 * _LAB_KNEE**2))
-    return _mixed(roots, _LAB_FROM_ROOTS)
+    lab: Floats = roots @ _LAB_FROM_ROOTS.T
+    return lab
 
 
 def from_lab(lab: Floats) -> Floats:
     """Invert `to_lab`."""
-    roots = _mixed(lab, np.linalg.inv(_LAB_FROM_ROOTS)) + 4 / 29
+    roots = lab @ np.linalg.inv(_LAB_FROM_ROOTS).T + 4 / 29
     curved = np.maximum(roots, _LAB_KNEE)
     xyz = curved * curved * curved + (roots - curved) * (3 * _LAB_KNEE**2)
-    return to_srgb(_mixed(xyz, np.linalg.inv(_RELATIVE_XYZ)))
-
-
-def _mixed(colors: Floats, matrix: Floats) -> Floats:
-    mixed: Floats = colors @ np.ascontiguousarray(matrix.T)
-    return mixed
+    return to_srgb(xyz @ np.linalg.inv(_RELATIVE_XYZ).T)
 
 
 def delta_e(first: Floats, second: Floats) -> Floats:
