@@ -1,1 +1,1 @@
-"""rehue beside its peers. `python -m benchmarks DATA` runs each topic and writes docs/benchmarks.md."""
+"""rehue beside its peers. `python -m benchmarks DATA` runs each topic and writes docs/internals/benchmarks.md."""

@@ -24,7 +24,7 @@ TOPICS = (
     "soak",
     "page",
 )
-ON_REQUEST = {"cluster": "scaling.md"}  # with its page; it needs OpenSearch and a quarter of an hour
+ON_REQUEST = {"cluster": "operating/scaling.md"}  # with its page; it needs OpenSearch and a quarter of an hour
 
 
 def main(
@@ -43,7 +43,7 @@ def main(
         start = time.perf_counter()
         results = importlib.import_module(f"benchmarks.{topic}").run(setup)
         command = f"make bench DATA=… ONLY={topic}" + (" FULL=1" if full else "")
-        target = page or ROOT / "docs" / ON_REQUEST.get(topic, "benchmarks.md")
+        target = page or ROOT / "docs" / ON_REQUEST.get(topic, "internals/benchmarks.md")
         print(write_section(target, topic, command, results), f"{topic}: {time.perf_counter() - start:.0f} s", sep="\n")
 
 

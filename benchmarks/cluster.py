@@ -1,4 +1,4 @@
-"""The library in OpenSearch, on real nodes: the same answers as in a folder, and at what cost. For docs/scaling.md."""
+"""The library in OpenSearch, on real nodes: the same answers as in a folder, and at what cost."""
 
 import csv
 import hashlib
@@ -21,8 +21,8 @@ from benchmarks.harness import Plot, Setup, Table
 from benchmarks.load import running
 from benchmarks.neighbors import compare
 from benchmarks.nodes import Node, running_nodes
-from rehue.matching import PREVIEW_SIDE, find_objects
-from rehue.remote import RemoteService
+from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.transport.remote import RemoteService
 from rehue_server.retrieval.matcher import answer_match
 from rehue_server.store import OpenSearchOptions, Store, open_store
 from rehue_server.store.contract import Reference, all_records
@@ -201,9 +201,9 @@ def _ask(node: Node, method: str, path: str) -> Any:
 
 
 def _invented(library: Store) -> Iterator[Reference]:
-    vocabulary, edition = library.index().vocabulary, library.catalog.read().editions[0]
+    vocabulary, build = library.index().vocabulary, library.catalog.read().builds[0]
     distractors = [record.id for record in all_records(library.references) if record.info.name.endswith(".avif")]
-    donors = list(library.references.entries(edition.name, distractors).values())
+    donors = list(library.references.entries(build.name, distractors).values())
     empty = ReferenceInfo(name="", sha256=hashlib.sha256().hexdigest(), width=1, height=1, size=0, features=0)
     for number, entry in enumerate(made_up_entries(donors, sys.maxsize, vocabulary, seed=0)):
         yield Reference(empty.model_copy(update={"name": f"made-up/{number}"}), b"", {vocabulary.fingerprint: entry})

@@ -6,9 +6,9 @@ from typing import Self
 import cv2
 import numpy as np
 
-from rehue.fitting.geometry import SQUARE, head_on, in_view
 from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.color import delta_e, to_floats
+from rehue_shared.geometry import SQUARE, head_on, in_view
 
 BLOWN = 245
 CLEARANCE = 1.15  # the surroundings begin outside the object's outline, enlarged by this factor

@@ -26,7 +26,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
-    """Lines through (x, y) points, by name. Saved as docs/images/`name`.svg."""
+    """Lines through (x, y) points, by name. Saved as docs/internals/images/`name`.svg."""
 
     name: str
     title: str

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from rehue import enhancing, matching
+from rehue.enhance import adjustments
+from rehue.restore.search import conversation
 from rehue_shared.choices import Method, Model
 from rehue_shared.codec import Codec
 from rehue_shared.images import ImageInput, open_image
@@ -51,7 +52,9 @@ def match_exchanges(service: Service, photos: Iterable[ImageInput]) -> Exchanges
     exchanges: Exchanges = []
     codec, ask = Codec.from_bytes(service.codec()), _recording(service.match, exchanges)
     for photo in photos:
-        matching.find_objects(open_image(photo).preview(matching.PREVIEW_SIDE), ask=ask, codec=codec, model=Model.LIGHT)
+        conversation.find_objects(
+            open_image(photo).preview(conversation.PREVIEW_SIDE), ask=ask, codec=codec, model=Model.LIGHT
+        )
     return exchanges
 
 
@@ -60,8 +63,8 @@ def enhance_exchanges(service: Service, photos: Iterable[ImageInput]) -> Exchang
     exchanges: Exchanges = []
     ask = _recording(service.enhance, exchanges)
     for photo in photos:
-        preview = open_image(photo).preview(enhancing.PREVIEW_SIDE)
-        enhancing.find_adjustments(preview, ask=ask, method=Method.AUTO, style=None, variants=1)
+        preview = open_image(photo).preview(adjustments.PREVIEW_SIDE)
+        adjustments.find_adjustments(preview, ask=ask, method=Method.AUTO, style=None, variants=1)
     return exchanges
 
 

@@ -13,21 +13,22 @@ import psutil
 
 import rehue
 from benchmarks.harness import Plot, Setup, Table
-from rehue.enhancing import PREVIEW_SIDE
+from rehue.corrections.enhancing import correction_for
+from rehue.enhance.adjustments import PREVIEW_SIDE
 from rehue.rendering import render_pixels
-from rehue_server.ranking.paper.choice import choose_adjustments, propose
-from rehue_server.ranking.paper.features import extract_features
-from rehue_server.ranking.paper.formulation import METHODS
-from rehue_server.ranking.paper.model import Model
-from rehue_server.ranking.paper.neighbors import nearest, to_vectors
-from rehue_server.styles.file import default_style
-from rehue_server.training.ranking_svm import train_model
-from rehue_server.training.spoiling import degrade, dull
+from rehue_server.enhance.paper.choice import choose_adjustments, propose
+from rehue_server.enhance.paper.degradation import degrade, dull
+from rehue_server.enhance.paper.features import extract_features
+from rehue_server.enhance.paper.formulation import METHODS
+from rehue_server.enhance.paper.neighbors import nearest, to_vectors
+from rehue_server.enhance.paper.ranker import Ranker
+from rehue_server.enhance.paper.ranking_svm import train_ranker
+from rehue_server.enhance.style import default_style
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.choices import Method
 from rehue_shared.color import delta_e, to_bytes, to_floats
 from rehue_shared.images import Preview, open_image
-from rehue_shared.signature.descriptors import describe
+from rehue_shared.signature.descriptors import global_descriptors
 from rehue_shared.signature.paper import PaperSignature, measure_paper, to_square
 
 Row = list[str | int | float]
@@ -48,7 +49,7 @@ class Photo:
     @cached_property
     def plain_signature(self) -> PaperSignature:
         """The signature as it would be without the auto-enhance step."""
-        return replace(self.signature, descriptors=describe(to_square(Preview(self.pixels))))
+        return replace(self.signature, descriptors=global_descriptors(to_square(Preview(self.pixels))))
 
     @cached_property
     def features(self) -> Floats:
@@ -77,7 +78,7 @@ def run(setup: Setup) -> list[Table | Plot]:
     ]
 
 
-def verification(folders: Folders, model: Model) -> Table:
+def verification(folders: Folders, model: Ranker) -> Table:
     sources = {"all": [photo for name in SOURCES for photo in folders[name]]} | {
         name: folders[name] for name in SOURCES
     }
@@ -99,7 +100,7 @@ def verification(folders: Folders, model: Model) -> Table:
     )
 
 
-def signature_cost(folders: Folders, model: Model, *, every: int) -> Table:
+def signature_cost(folders: Folders, model: Ranker, *, every: int) -> Table:
     photos = [photo for name in SOURCES for photo in folders[name][::every]]
     rows: list[Row] = []
     for method in METHODS:
@@ -128,7 +129,7 @@ def ablations(folders: Folders) -> Table:
     rows: list[Row] = []
     for levels, enhanced in ((3, "yes"), (2, "yes"), (3, "no"), (2, "no")):
         read = readers[enhanced]
-        model = train_model([*map(read, good)], [*map(read, low)], three_levels=levels == 3)
+        model = train_ranker([*map(read, good)], [*map(read, low)], three_levels=levels == 3)
         kept = _neighbors_kept([*map(read, sources)], [*map(read, low)], model)
         for method in METHODS:
             degraded = _above_degraded([photo for name in SOURCES for photo in folders[name]], model, method)
@@ -158,7 +159,7 @@ def training(photos: Sequence[Photo], sizes: Sequence[int]) -> Table:
     )
 
 
-def _pairs_won(folders: Folders, model: Model, method: Method) -> list[str]:
+def _pairs_won(folders: Folders, model: Ranker, method: Method) -> list[str]:
     def scores(name: str) -> Floats:
         return model.score(np.array([photo.features for photo in folders[name]]), method)
 
@@ -166,29 +167,32 @@ def _pairs_won(folders: Folders, model: Model, method: Method) -> list[str]:
     return [f"{won.sum()} of {len(won)} ({won.mean():.0%})" for won in wins]
 
 
-def _above_degraded(photos: Sequence[Photo], model: Model, method: Method) -> str:
+def _above_degraded(photos: Sequence[Photo], model: Ranker, method: Method) -> str:
     below = [(model.score(photo.degraded - photo.features, method) < 0).sum() for photo in photos]
     return f"{np.mean(np.array(below) >= 7):.0%}"
 
 
-def _gap(photo: Photo, model: Model, method: Method) -> float:
+def _gap(photo: Photo, model: Ranker, method: Method) -> float:
     candidates = propose(photo.signature, model, method)
-    rendered = [render_pixels(photo.pixels, candidates.adjustment(row)) for row in range(len(candidates.controls))]
+    rendered = [
+        render_pixels(photo.pixels, correction_for(candidates.adjustment(row)))
+        for row in range(len(candidates.controls))
+    ]
     best = model.score(np.array([extract_features(Preview(pixels)) for pixels in rendered]), method).argmax()
-    chosen = render_pixels(photo.pixels, choose_adjustments(photo.signature, model, method, 1)[0])
+    chosen = render_pixels(photo.pixels, correction_for(choose_adjustments(photo.signature, model, method, 1)[0]))
     return float(delta_e(to_floats(chosen), to_floats(rendered[best])).mean())
 
 
-def _neighbors_kept(before: Sequence[PaperSignature], after: Sequence[PaperSignature], model: Model) -> str:
+def _neighbors_kept(before: Sequence[PaperSignature], after: Sequence[PaperSignature], model: Ranker) -> str:
     queries = (to_vectors(np.array([photo.descriptors for photo in photos])) for photos in (before, after))
     first, second = (nearest(query, model.vectors, len(model.vectors) // 10) for query in queries)
     return f"{(first[:, :, None] == second[:, None]).any(axis=2).mean():.0%}"
 
 
-def _psnr_gain(folders: Folders, model: Model, method: Method, read: Callable[[Photo], PaperSignature]) -> float:
+def _psnr_gain(folders: Folders, model: Ranker, method: Method, read: Callable[[Photo], PaperSignature]) -> float:
     gains = []
     for faulty, good in zip(folders["faulty"], folders["good"], strict=True):
-        result = render_pixels(faulty.pixels, choose_adjustments(read(faulty), model, method, 1)[0])
+        result = render_pixels(faulty.pixels, correction_for(choose_adjustments(read(faulty), model, method, 1)[0]))
         before, after = (np.mean((to_floats(x) - to_floats(good.pixels)) ** 2) for x in (faulty.pixels, result))
         gains.append(10 * np.log10(before / after))
     return float(np.mean(gains))

@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 from benchmarks.harness import CORES, Plot, Setup, Table
 from benchmarks.load import Server, enhance_exchanges, match_exchanges, running
-from rehue.remote import RemoteService
+from rehue.transport.remote import RemoteService
 from rehue_server.service import LocalService
 from rehue_server.store import open_store
 from rehue_shared.cores import ALL_THREADS

@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks.harness import CORES, Plot, Setup, Table
 from benchmarks.load import Exchanges, Server, enhance_exchanges, match_exchanges, running
-from rehue.remote import Exchange, RemoteService
+from rehue.transport.remote import Exchange, RemoteService
 from rehue_server.service import LocalService
 from rehue_server.store import open_store
 from rehue_server.tokens import Tokens

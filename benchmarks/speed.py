@@ -15,10 +15,10 @@ from color_matcher import ColorMatcher
 import rehue
 from benchmarks.harness import CORES, Plot, Setup, Table, race, rehue_command
 from rehue.demo.server import temporary_server
-from rehue.enhancing import PREVIEW_SIDE, find_adjustments
-from rehue.parallel import in_order
+from rehue.enhance.adjustments import PREVIEW_SIDE, find_adjustments
 from rehue_shared.choices import Method
 from rehue_shared.images import open_image
+from rehue_shared.parallel import in_order
 
 QUALITY = 92  # of the inputs and of every output, so that all encode the same amount
 FOLDER_PHOTOS = 24

@@ -10,11 +10,11 @@ import numpy as np
 
 from benchmarks.distractors import made_up_features
 from rehue_server.library import Library
+from rehue_server.retrieval.clustering import SAMPLE_IMAGES, train_tree, train_vocabulary
 from rehue_server.retrieval.entry import Entry, StoredFeatures, index_features, read_features
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store import Store, open_store
 from rehue_server.store.contract import Reference, all_records
-from rehue_server.training.vocabulary import SAMPLE_IMAGES, train_tree, train_vocabulary
 from rehue_shared.choices import FeatureKind
 from rehue_shared.errors import TooFewFeaturesError
 from rehue_shared.images import open_image
@@ -26,7 +26,7 @@ _BATCH = 1024
 def entries_of(store: Store) -> dict[int, tuple[str, Entry]]:
     """Return every reference's name and entry by id, those of the photos' objects first."""
     records = sorted(all_records(store.references), key=lambda record: is_distractor(record.info.name))
-    entries = store.references.entries(store.catalog.read().editions[0].name, [record.id for record in records])
+    entries = store.references.entries(store.catalog.read().builds[0].name, [record.id for record in records])
     return {record.id: (record.info.name, entries[record.id]) for record in records}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.harness import Plot, Table
 from benchmarks.retrieval.trials import Photo
-from rehue.matching.selection import request_of
+from rehue.restore.search.selection import request_of
 from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.keypoints import Keypoints
 from rehue_server.retrieval.matcher import QUICK, answer_match
@@ -93,5 +93,5 @@ def _by_agreement(request: MatchRequest, index: Index) -> Integers:
     return references[scores > 0]
 
 
-def _best_first(scores: Floats) -> Integers:
+def _best_first(scores: Floats | Integers) -> Integers:
     return np.argsort(-scores)

@@ -15,19 +15,19 @@ from rehue_shared.errors import RehueError
 
 if TYPE_CHECKING:
     from rehue.client import Client
-    from rehue.found import FoundObject
     from rehue.recipe import Recipe
+    from rehue.restore.found import FoundObject
     from rehue.result import Result, apply
-    from rehue.traffic import Traffic
+    from rehue.transport.traffic import Traffic
 
 __all__ = ["Client", "FoundObject", "Recipe", "RehueError", "Result", "Traffic", "__version__", "apply", "errors"]
 
 _MODULES = {
     "Client": "client",
-    "FoundObject": "found",
+    "FoundObject": "restore.found",
     "Recipe": "recipe",
     "Result": "result",
-    "Traffic": "traffic",
+    "Traffic": "transport.traffic",
     "apply": "result",
 }
 

@@ -2,28 +2,25 @@
 
 import os
 import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from rehue.connection import EmbeddedConnection, RemoteConnection
-from rehue.found import FoundObject
-from rehue.likeness import Likeness
-from rehue.messages import describe_adjustment, describe_objects
-from rehue.options import DEFAULT_MARGIN, MAX_MARGIN, check_range, check_strength, choose
-from rehue.recipe import Origin, Recipe
 from rehue.references import References
 from rehue.result import Result, open_photo, status_of, untouched
-from rehue.traffic import Traffic
+from rehue.transport.connection import EmbeddedConnection, RemoteConnection
+from rehue.transport.traffic import Traffic
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
 from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
-from rehue_shared.images import ImageInput, Preview, Source
+from rehue_shared.images import ImageInput, Source
 from rehue_shared.limits import MAX_VARIANTS
+from rehue_shared.options import DEFAULT_MARGIN, MAX_MARGIN, check_range, check_strength, choose
 from rehue_shared.service import Service
 
 if TYPE_CHECKING:
-    from rehue.matching import Search
+    from rehue.restore.job import Restored, RestoreOptions
     from rehue.styles import Styles
     from rehue_shared.codec import Codec
 
@@ -95,36 +92,24 @@ class Client:
 
         With `reference`, match against that image alone, in this process. `margin` is in percent of the object.
         """
-        from rehue.fitting.restoration import fit_restoration
-        from rehue.matching import PREVIEW_SIDE
+        from rehue.restore.job import RestoreOptions
 
-        model, space, strength = choose(Model, model), choose(Space, space), check_strength(strength)
-        unmatched = choose(Unmatched, unmatched)
         check_range("margin", margin, 0, MAX_MARGIN)
+        unmatched = choose(Unmatched, unmatched)
+        options = RestoreOptions(
+            model=choose(Model, model),
+            space=choose(Space, space),
+            rectify=rectify,
+            margin=margin,
+            colorize=colorize,
+            strength=check_strength(strength),
+        )
         blank = untouched(photo, metadata=Metadata.NO_LOCATION)
-        preview = blank.source.preview(PREVIEW_SIDE)
-        if reference is None:
-            search = self._search(preview, model, blank.traffic)
-        else:
-            with self.for_reference(reference) as one_off:
-                search = one_off._search(preview, model, blank.traffic)
-        if not search.matches:
-            return self._instead(replace(blank, status="no_match", message=search.reason), unmatched, strength)
-
-        fitted = fit_restoration(
-            preview, search.matches, model=model, space=space, colorize=colorize, rectify=rectify, margin=margin
-        )
-        recipe = Recipe(
-            edit="restore",
-            method=model,
-            references=tuple(Origin(name=match.reference, sha256=match.sha256) for match in search.matches),
-            strength=strength,
-            correction=fitted.correction,
-            frame=fitted.frame,
-            photo=Likeness.of(preview),
-        )
-        objects = tuple(map(FoundObject, search.matches, fitted.glare))
-        return replace(blank, status="restored", message=describe_objects(objects), recipe=recipe, objects=objects)
+        with nullcontext(self) if reference is None else self.for_reference(reference) as client:
+            restored = client._restore(blank.source, options, blank.traffic)
+        if restored.recipe is None:
+            return self._instead(replace(blank, status="no_match", **vars(restored)), unmatched, options.strength)
+        return replace(blank, status="restored", **vars(restored))
 
     def enhance(
         self,
@@ -139,18 +124,15 @@ class Client:
 
         With `variants` above 1, the result's `.variants` hold the runners-up that differ visibly.
         """
-        from rehue.enhancing import PREVIEW_SIDE, find_adjustments
+        from rehue.enhance.job import EnhanceOptions, enhance_photo
 
-        method, strength = choose(Method, method), check_strength(strength)
         check_range("number of variants", variants, 1, MAX_VARIANTS)
+        options = EnhanceOptions(
+            style=style, method=choose(Method, method), variants=variants, strength=check_strength(strength)
+        )
         blank = untouched(photo, metadata=Metadata.ALL)
-        ask = self._connection.meter(blank.traffic).enhance
-        preview = blank.source.preview(PREVIEW_SIDE)
-        results = []
-        for adjustment in find_adjustments(preview, ask=ask, method=method, style=style, variants=variants):
-            recipe = Recipe(edit="enhance", method=method, style=style, strength=strength, correction=adjustment)
-            message = describe_adjustment(adjustment)
-            results.append(replace(blank, status=status_of(recipe), message=message, recipe=recipe))
+        readings = enhance_photo(blank.source, options, ask=self._connection.meter(blank.traffic).enhance)
+        results = [replace(blank, status=status_of(reading.recipe), **vars(reading)) for reading in readings]
         return replace(results[0], variants=tuple(results[1:]))
 
     def open(self) -> Self:
@@ -190,15 +172,15 @@ class Client:
         message = f"{missed.message} {enhanced.message}"
         return replace(missed, status=enhanced.status, message=message, recipe=enhanced.recipe, traffic=traffic)
 
-    def _search(self, preview: Preview, model: Model, traffic: Traffic) -> "Search":
-        from rehue.matching import find_objects
+    def _restore(self, source: Source, options: "RestoreOptions", traffic: Traffic) -> "Restored":
+        from rehue.restore.job import restore_photo
         from rehue_shared.codec import Codec
 
         meter = self._connection.meter(traffic)
         with self._lock:
             codec = self._codec = self._codec or self._connection.known_codec()
         try:
-            return find_objects(preview, ask=meter.match, codec=codec, model=model)
+            return restore_photo(source, options, ask=meter.match, codec=codec)
         except CodecMismatchError:
             with self._lock:
                 if self._codec is codec or self._codec is None:  # else another thread has just fetched it
@@ -206,4 +188,4 @@ class Client:
                     self._codec = Codec.from_bytes(fetched)
                     self._connection.remember_codec(fetched)
                 codec = self._codec
-            return find_objects(preview, ask=meter.match, codec=codec, model=model)
+            return restore_photo(source, options, ask=meter.match, codec=codec)

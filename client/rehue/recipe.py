@@ -7,14 +7,13 @@ from typing import Annotated, Final, Literal
 
 from pydantic import Field, ValidationError
 
-from rehue.fitting.restoration import RestoreCorrection
-from rehue.likeness import Likeness
+from rehue.corrections.enhancing import EnhanceCorrection
+from rehue.corrections.restoring import RestoreCorrection
 from rehue.rendering import Frame, cube
-from rehue_shared.adjustment.auto import Adjustment
-from rehue_shared.adjustment.paper import PaperAdjustment
+from rehue.rendering.likeness import Likeness
 from rehue_shared.choices import Method, Model
-from rehue_shared.correction import Value
 from rehue_shared.errors import RecipeError
+from rehue_shared.value import Value
 
 VERSION: Final = 1
 MAX_RECIPE_BYTES = 4 * 2**20  # many times the largest that rehue writes
@@ -30,7 +29,7 @@ class Origin(Value):
 
 
 class Recipe(Value):
-    """A small, versioned value. docs/recipes.md describes its JSON."""
+    """A small, versioned value. docs/guide/recipes.md describes its JSON."""
 
     format: Literal["rehue-recipe"] = "rehue-recipe"
     version: Literal[1] = VERSION
@@ -39,7 +38,7 @@ class Recipe(Value):
     style: str | None = Field(default=None, max_length=1000)
     references: tuple[Origin, ...] = Field(default=(), max_length=64)
     strength: float = Field(default=1.0, ge=0, le=1)
-    correction: Annotated[RestoreCorrection | Adjustment | PaperAdjustment, Field(discriminator="kind")]
+    correction: Annotated[RestoreCorrection | EnhanceCorrection, Field(discriminator="kind")]
     frame: Frame | None = None
     photo: Likeness | None = None
     """The photo that the fields and the frame belong to; None where the recipe has neither."""

@@ -6,19 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from rehue.found import FoundObject
-from rehue.likeness import PREVIEW_SIDE, Likeness
-from rehue.options import check_encoding, check_strength, choose
 from rehue.recipe import Recipe
 from rehue.rendering import Encoded, render_array, render_file, render_pixels
-from rehue.sheet import before_and_after, compare_sheet
-from rehue.traffic import Link, Traffic
-from rehue.writing import is_same_file, write_file
+from rehue.rendering.likeness import PREVIEW_SIDE, Likeness
+from rehue.rendering.sheet import before_and_after
+from rehue.restore.found import FoundObject
+from rehue.transport.traffic import Link, Traffic
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
 from rehue_shared.cores import cores
 from rehue_shared.errors import OutputError, RehueError
+from rehue_shared.files import is_same_file, write_file
 from rehue_shared.images import ImageInput, Source, has_location, open_image, output_format
+from rehue_shared.options import check_encoding, check_strength, choose
 
 Status = Literal["restored", "enhanced", "unchanged", "no_match"]
 SHEET_SIDE = 640  # of each picture on a sheet
@@ -62,6 +62,8 @@ class Result:
         unframed: dict[str, Any] = self._rendering() | {"frame": None}
         after = render_pixels(before, **unframed)
         if self.recipe and self.objects:
+            from rehue.restore.sheet import compare_sheet
+
             return compare_sheet(before, after, [found.match for found in self.objects], self.recipe.correction)
         return before_and_after(before, after)
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rehue.parallel import in_order
 from rehue_shared.cores import cores
 from rehue_shared.errors import ImageError, RehueError, TooLargeError, UnavailableError, UsageError
 from rehue_shared.images import ImageInput, open_image
 from rehue_shared.limits import MAX_STYLE_PHOTOS
 from rehue_shared.names import check_name
+from rehue_shared.parallel import in_order
 from rehue_shared.service import Service
 from rehue_shared.signature.core import CORE_SIDE
 from rehue_shared.wire.batch import Batch, Example, require_enough

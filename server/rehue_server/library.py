@@ -4,10 +4,10 @@ import hashlib
 import unicodedata
 from contextlib import suppress
 
-from rehue_server.retrieval.entry import Entry, describe
+from rehue_server.retrieval.entry import Entry, make_entry
 from rehue_server.store import Store
-from rehue_server.store.contract import Outcome, Record, Reference, outcome
-from rehue_server.store.entries import describe_leniently
+from rehue_server.store.contract import PutStatus, Record, Reference, put_status
+from rehue_server.store.entries import make_entry_leniently
 from rehue_shared.errors import (
     CodecMismatchError,
     NameTakenError,
@@ -37,7 +37,7 @@ class Library:
             raise TooLargeError(f"A reference may have {MAX_REFERENCE_BYTES >> 20} MiB at most. Add a smaller copy.")
         sha256 = hashlib.sha256(image).hexdigest()
         held = self._store.references.find(name)
-        if held and (status := outcome(held.info.sha256, sha256, replace=replace)) != "replaced":
+        if held and (status := put_status(held.info.sha256, sha256, replace=replace)) != "replaced":
             return _added(held.info, status)
         source = open_image(image, max_pixels=MAX_REFERENCE_PIXELS)
         with suppress(CodecMismatchError):  # a retraining began or ended meanwhile
@@ -82,8 +82,8 @@ class Library:
 
     def _put(self, name: str, image: bytes, sha256: str, source: Source, *, replace: bool) -> AddedReference:
         current, *staged = self._store.vocabularies()
-        entry = describe(source, current)
-        entries: dict[str, Entry] = {other.fingerprint: describe_leniently(source, other) for other in staged}
+        entry = make_entry(source, current)
+        entries: dict[str, Entry] = {other.fingerprint: make_entry_leniently(source, other) for other in staged}
         info = ReferenceInfo(
             name=name,
             sha256=sha256,
@@ -96,7 +96,7 @@ class Library:
         return _added(info, status)
 
 
-def _added(info: ReferenceInfo, status: Outcome) -> AddedReference:
+def _added(info: ReferenceInfo, status: PutStatus) -> AddedReference:
     if status == "taken":
         raise NameTakenError(f"The library has another image named {info.name!r}. Replace it, or choose another name.")
     return AddedReference(**info.model_dump(), status=status)

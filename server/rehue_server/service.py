@@ -66,7 +66,9 @@ class LocalService:
         return answer_match(body, self._store.index())
 
     def enhance(self, body: bytes) -> bytes:
-        return self._styles().enhance(self._owner, body)
+        from rehue_server.enhance.service import answer_enhance
+
+        return answer_enhance(body, lambda name: self._styles().find(self._owner, name))
 
     def add_reference(self, name: str, image: bytes, *, replace: bool = False) -> AddedReference:
         return self._library().add(name, image, replace=replace)

@@ -14,7 +14,7 @@ from rehue_shared.folders import data_folder
 
 
 class Settings(BaseSettings):
-    """docs/server.md describes each field."""
+    """docs/operating/server.md describes each field."""
 
     model_config = SettingsConfigDict(env_prefix="REHUE_", env_ignore_empty=True, frozen=True)
 

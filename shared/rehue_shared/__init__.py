@@ -8,4 +8,4 @@ Two conventions hold in all three packages:
   corner of the top left pixel to (1, 1) at that of the bottom right one. Homographies map such points.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -9,6 +9,8 @@ import numpy as np
 from rehue_shared.arrays import Bytes, Floats
 
 LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG
+OPPONENT_AXES = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+"""Orthonormal rows: brightness, red against blue, and magenta against green."""
 
 _XYZ_FROM_RGB = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 _RELATIVE_XYZ = (_XYZ_FROM_RGB / _XYZ_FROM_RGB.sum(axis=1, keepdims=True)).astype(np.float32)  # white is (1, 1, 1)
@@ -41,10 +43,11 @@ def to_linear(encoded: Floats) -> Floats:
 def to_srgb(linear: Floats) -> Floats:
     """Turn linear light of any shape into sRGB values."""
     # The straight foot is the lower of the two below the knee, and the curve above it.
-    return np.minimum(1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055, linear * 12.92)
+    encoded: Floats = np.minimum(1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055, linear * 12.92)
+    return encoded
 
 
-def luma(colors: Floats) -> Floats:
+def luma(colors: Floats | Bytes) -> Floats:
     """Return the brightness (...) of colors (..., 3), on their own scale."""
     return colors @ LUMA_WEIGHTS
 

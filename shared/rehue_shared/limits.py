@@ -1,4 +1,4 @@
-"""The largest inputs that rehue takes. Both ends check them, and docs/server.md lists them."""
+"""The largest inputs that rehue takes. Both ends check them, and docs/operating/server.md lists them."""
 
 MAX_PHOTO_PIXELS = 250_000_000  # past the largest phone sensors, at 200 MP
 MAX_PHOTO_BYTES = 2 * 2**30  # an uncompressed 16-bit TIFF with alpha at that size
@@ -7,7 +7,9 @@ MAX_REFERENCE_BYTES = 32 * 2**20
 MAX_QUERY_BYTES = 64 * 2**10  # a match or enhance request
 MAX_BATCH_BYTES = 2**20  # one batch of signatures for a style
 MAX_FEATURES = 1024  # in one match request
+MAX_OBJECTS = 16  # in one photo
 MAX_VARIANTS = 8
+MIN_QUALITY, MAX_QUALITY = 1, 100  # of a lossy output
 MAX_NAME_BYTES = 400  # of UTF-8, for references, styles and tokens
 MAX_STYLES = 20  # for each token
 MAX_STYLE_PHOTOS = 30_000  # good and low-quality together

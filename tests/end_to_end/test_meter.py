@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 
 import rehue
-from rehue.remote import RemoteService
+from rehue.transport.remote import RemoteService
 from rehue_shared.codec import default_codec
 from rehue_shared.wire.enhance import EnhanceReply, EnhanceRequest
 from rehue_shared.wire.match import MatchReply, MatchRequest
@@ -15,7 +15,9 @@ from support.pictures import picture, saved, shot
 from support.servers import running_server
 
 DOCUMENTED = set(
-    re.findall(r"^\| `([a-z ]+)` \| (?:up|down|both) ", (Path(__file__).parents[2] / "docs/meter.md").read_text(), re.M)
+    re.findall(
+        r"^\| `([a-z ]+)` \| (?:up|down|both) ", (Path(__file__).parents[2] / "docs/guide/meter.md").read_text(), re.M
+    )
 )
 JOBS = {
     "light": lambda client, photo: client.restore(photo),

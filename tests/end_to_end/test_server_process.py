@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from rehue.remote import RemoteService
+from rehue.transport.remote import RemoteService
 from rehue_server.api.probe import is_healthy
 from rehue_server.store import open_store
 from rehue_server.tokens import Tokens

@@ -3,7 +3,8 @@
 from contextlib import closing
 from functools import cache
 
-from rehue import enhancing, matching
+from rehue.enhance import adjustments
+from rehue.restore.search import conversation
 from rehue_server.service import LocalService
 from rehue_server.store import memory_store, open_store
 from rehue_shared.choices import Method, Model
@@ -44,14 +45,14 @@ def match_body(name="astronaut", model=Model.LIGHT):
             bodies.append((is_match(reply), body))
             return reply
 
-        preview = open_image(shot(name)).preview(matching.PREVIEW_SIDE)
-        matching.find_objects(preview, ask=ask, codec=default_codec(), model=model)
+        preview = open_image(shot(name)).preview(conversation.PREVIEW_SIDE)
+        conversation.find_objects(preview, ask=ask, codec=default_codec(), model=model)
     return max(bodies, key=lambda asked: asked[0])[1]
 
 
 @cache
 def enhance_body(method=Method.AUTO, style=None):
-    preview = open_image(dull("cat")).preview(enhancing.PREVIEW_SIDE)
+    preview = open_image(dull("cat")).preview(adjustments.PREVIEW_SIDE)
     measure = measure_core if method is Method.AUTO else measure_paper
     return EnhanceRequest(method, style, 1, measure(preview)).to_bytes()
 
@@ -60,4 +61,4 @@ def enhance_body(method=Method.AUTO, style=None):
 def batch_body():
     """Just enough signatures for a style."""
     crops = (picture("coffee")[:, 20 * index :] for index in range(MIN_STYLE_PHOTOS))
-    return Batch([Example.measure(open_image(crop).preview(enhancing.PREVIEW_SIDE)) for crop in crops]).to_bytes()
+    return Batch([Example.measure(open_image(crop).preview(adjustments.PREVIEW_SIDE)) for crop in crops]).to_bytes()

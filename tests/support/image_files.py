@@ -10,7 +10,7 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms
 
-from rehue_shared.correction import Correction, Painter
+from rehue.corrections.base import Correction, Painter
 from support.pictures import picture, saved
 
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "BMP", "GIF"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from rehue.fitting.geometry import SQUARE, centers, from_pixels, head_on, project
-from rehue.fitting.restoration import fit_restoration
-from rehue.matching import Match
 from rehue.rendering import render_pixels
+from rehue.restore.fit.restoration import fit_restoration
+from rehue.restore.verify.match import Match
 from rehue_shared.color import delta_e, to_bytes, to_floats, to_linear, to_srgb
+from rehue_shared.geometry import SQUARE, centers, from_pixels, head_on, project
 from rehue_shared.images import Preview
 from rehue_shared.swatch import decode_swatch, encode_swatch
 

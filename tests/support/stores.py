@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rehue.matching import PREVIEW_SIDE, find_objects
+from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
 from rehue_server.library import Library
 from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.matcher import answer_match

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from rehue.batch.options import BatchOptions
-from rehue.batch.outcome import Outcome
 from rehue.batch.plan import Files, Task
+from rehue.batch.report import PhotoReport
 from rehue.rendering import Encoded
+from rehue.rendering.sheet import before_and_after
 from rehue.result import SHEET_SIDE, Result
-from rehue.sheet import before_and_after
-from rehue.writing import write_file
 from rehue_shared.errors import OutputError, RehueError
+from rehue_shared.files import write_file
 from rehue_shared.images import encode_pixels, open_image
 
 SHEET_QUALITY = 85
@@ -33,9 +33,9 @@ class Delivery:
         """Whether a resumed run may pass over the photo unseen."""
         return self.options.skip_existing and not self.numbered and os.path.lexists(task.output)
 
-    def skip(self, task: Task) -> Outcome:
+    def skip(self, task: Task) -> PhotoReport:
         """Pass over a photo that an earlier run has done. It gets a sheet all the same, so that one page shows all."""
-        skipped = Outcome(task.photo.path, "skipped", f"{task.output} exists.")
+        skipped = PhotoReport(task.photo.path, "skipped", f"{task.output} exists.")
         if task.sheet and not self.options.dry_run:
             with suppress(RehueError):  # the output may be any file, and a sheet that exists stays
                 pictures = (open_image(path).preview(SHEET_SIDE).pixels for path in (task.photo.path, task.output))
@@ -43,25 +43,25 @@ class Delivery:
                 return replace(skipped, sheet=task.sheet)
         return skipped
 
-    def deliver(self, task: Task, result: Result) -> Outcome:
+    def deliver(self, task: Task, result: Result) -> PhotoReport:
         """Write the result's files, the main picture last: a resumed run takes it as the sign that all are there."""
-        outcome = Outcome.of(task.photo.path, result)
+        report = PhotoReport.of(task.photo.path, result)
         if result.status == "no_match" or (self.only_changed and result.status == "unchanged"):
-            return outcome
+            return report
         if self.options.dry_run:
-            return replace(outcome, details=outcome.details | {"planned": str(task.output)})
+            return replace(report, details=report.details | {"planned": str(task.output)})
 
         encoded = self._encode(result, task.output)
         if self._is_written(task.output, encoded.data):
-            return replace(self.skip(task), traffic=result.traffic, details=outcome.details)
-        details = outcome.details | self._write_sidecars(task.files[0], result) | {"dropped": encoded.dropped}
+            return replace(self.skip(task), traffic=result.traffic, details=report.details)
+        details = report.details | self._write_sidecars(task.files[0], result) | {"dropped": encoded.dropped}
         if len(task.files) > 1:
             details["variants"] = list(map(self._write_variant, task.files[1:], result.variants))
         if task.sheet:
             self._write(task.sheet, encode_pixels(result.sheet(), "jpg", quality=SHEET_QUALITY))
         self._write(task.output, encoded.data)
         message = result.message + (f" Dropped: {', '.join(encoded.dropped)}." if encoded.dropped else "")
-        written = replace(outcome, output=task.output, sheet=task.sheet, result_bytes=len(encoded.data))
+        written = replace(report, output=task.output, sheet=task.sheet, result_bytes=len(encoded.data))
         return replace(written, message=message, details=details)
 
     def _write_variant(self, files: Files, variant: Result) -> dict[str, Any]:

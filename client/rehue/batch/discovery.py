@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rehue.writing import is_same_file
 from rehue_shared.errors import UsageError
+from rehue_shared.files import is_same_file
 from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, sniff_format
 
 RESULT_MARK = ".rehue."

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from rehue.traffic import Link
+from rehue.transport.traffic import Link
 from rehue_shared.choices import Metadata
+from rehue_shared.limits import MAX_QUALITY, MIN_QUALITY
 
 
 def _option(*names: str, panel: str = "Output", **settings: Any) -> Any:
@@ -35,7 +36,9 @@ class BatchOptions:
     format: Annotated[
         str | None, _option(metavar="EXT", help="jpg, png, webp, tif, avif or heic. By default, the photo's.")
     ] = None
-    quality: Annotated[int | None, _option(min=1, max=100, metavar="N", help="By default, no loss shows.")] = None
+    quality: Annotated[
+        int | None, _option(min=MIN_QUALITY, max=MAX_QUALITY, metavar="N", help="By default, no loss shows.")
+    ] = None
     max_size: Annotated[int | None, _option(min=1, metavar="PIXELS", help="Shrink the longer side to this.")] = None
     strength: Annotated[
         float | None, _option(min=0, max=1, metavar="SHARE", help="Blend: 0 is the photo, 1 the whole fix.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from rehue.batch.discovery import SHEET_SUFFIX, Input
 from rehue.batch.naming import looks_readable
 from rehue.batch.options import BatchOptions
-from rehue.writing import identity
+from rehue_shared.files import identity
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 

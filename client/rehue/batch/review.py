@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from rehue.batch.outcome import Outcome
-from rehue.writing import write_file
+from rehue.batch.report import PhotoReport
+from rehue_shared.files import write_file
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }
@@ -19,15 +19,15 @@ small { display: block; opacity: .75 }
 """
 
 
-def write_review(folder: Path, outcomes: Sequence[Outcome]) -> Path:
+def write_review(folder: Path, reports: Sequence[PhotoReport]) -> Path:
     """Write the page beside the sheets in `folder`, and return it. Sheets load as they scroll into view."""
-    counts = Counter(outcome.status for outcome in outcomes)
+    counts = Counter(report.status for report in reports)
     filters = "".join(
         f'<label><input type="checkbox" id="{status}" checked> {number} {status.replace("_", " ")}</label>'
         for status, number in counts.items()
     )
     hiding = "".join(f"body:has(#{status}:not(:checked)) .{status} {{ display: none }}\n" for status in counts)
-    pictured_first = sorted(outcomes, key=lambda outcome: outcome.sheet is None)  # a bare caption would leave a hole
+    pictured_first = sorted(reports, key=lambda report: report.sheet is None)  # a bare caption would leave a hole
     figures = "\n".join(map(_figure, pictured_first))
     html = (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
@@ -40,8 +40,8 @@ def write_review(folder: Path, outcomes: Sequence[Outcome]) -> Path:
     return page
 
 
-def _figure(outcome: Outcome) -> str:
-    sheet = outcome.sheet and outcome.sheet.name
+def _figure(report: PhotoReport) -> str:
+    sheet = report.sheet and report.sheet.name
     image = f'<a href="{sheet}"><img loading="lazy" src="{sheet}" alt="Before and after"></a>' if sheet else ""
-    caption = f"<b>{escape(str(outcome.input))}</b><small>{escape(outcome.message)}</small>"
-    return f'<figure class="{outcome.status}">{image}<figcaption>{caption}</figcaption></figure>'
+    caption = f"<b>{escape(str(report.input))}</b><small>{escape(report.message)}</small>"
+    return f'<figure class="{report.status}">{image}<figcaption>{caption}</figcaption></figure>'

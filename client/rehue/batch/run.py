@@ -12,14 +12,14 @@ from rehue.batch.delivery import Delivery
 from rehue.batch.discovery import REVIEW_FOLDER, Found, Input, find_images, is_folder, without_copies
 from rehue.batch.naming import Naming
 from rehue.batch.options import BatchOptions
-from rehue.batch.outcome import Attempts, Outcome
 from rehue.batch.plan import Task, check_tasks
-from rehue.options import check_strength
-from rehue.parallel import in_order
+from rehue.batch.report import Attempts, PhotoReport
 from rehue.result import Result
 from rehue_shared.cores import cores
 from rehue_shared.errors import RehueError, UsageError
 from rehue_shared.images import Source, is_rehue_output, open_image
+from rehue_shared.options import check_strength
+from rehue_shared.parallel import in_order
 
 Job = Callable[[Source], Result]
 
@@ -62,10 +62,10 @@ class Batch:
         """How often `run` calls `advance`."""
         return len(self.found.inputs) * (2 if "reference" in self._naming.fields else 1)
 
-    def run(self, job: Job, advance: Callable[[], None]) -> Generator[Outcome, None, None]:
-        """Yield one outcome for each photo, in order."""
+    def run(self, job: Job, advance: Callable[[], None]) -> Generator[PhotoReport, None, None]:
+        """Yield one report for each photo, in order."""
         photos = self.found.inputs
-        states: dict[Input, _Ready | Outcome] = dict.fromkeys(photos, _Ready(job))
+        states: dict[Input, _Ready | PhotoReport] = dict.fromkeys(photos, _Ready(job))
         if "reference" in self._naming.fields:
             # Names depend on the matches, and clashes must be known before anything is written.
             with closing(in_order(partial(self._match, job), photos, threads=self._threads)) as matched:
@@ -78,16 +78,16 @@ class Batch:
         finished = in_order(lambda task: self._finish(ready[task.photo].job, task), tasks, threads=self._threads)
         with closing(finished):
             for state in states.values():
-                yield state if isinstance(state, Outcome) else next(finished)
+                yield state if isinstance(state, PhotoReport) else next(finished)
                 advance()
 
-    def _match(self, job: Job, photo: Input) -> _Ready | Outcome:
+    def _match(self, job: Job, photo: Input) -> _Ready | PhotoReport:
         """Do the job ahead of the writing, and keep all of its result but the pixels."""
         result = self.attempts.attempt(lambda: job(open_image(photo.path)))
         if isinstance(result, RehueError):
-            return Outcome(photo.path, "error", photo.problem or str(result))
+            return PhotoReport(photo.path, "error", photo.problem or str(result))
         if result.status == "no_match":
-            return Outcome.of(photo.path, result)
+            return PhotoReport.of(photo.path, result)
         kept = {name: value for name, value in vars(result).items() if name != "source"}
         return _Ready(lambda source: Result(source=source, **kept), result.reference)
 
@@ -95,21 +95,21 @@ class Batch:
         output, sheet = self._naming.output(photo, reference), self.review and self.review / f"{number:04}.jpg"
         return Task.plan(photo, output, self.options, variants=self._variants, sheet=sheet)
 
-    def _finish(self, job: Job, task: Task) -> Outcome:
+    def _finish(self, job: Job, task: Task) -> PhotoReport:
         path = task.photo.path
         if task.problem:
-            return Outcome(path, "error", task.problem)
+            return PhotoReport(path, "error", task.problem)
         if self._delivery.can_skip(task):
             return self._delivery.skip(task)
         result = self.attempts.attempt(lambda: job(open_image(path)))
         if isinstance(result, RehueError):
-            return Outcome(path, "error", str(result))
+            return PhotoReport(path, "error", str(result))
         if self.options.strength is not None:
             result = result.with_strength(self.options.strength)
-        outcome = self.attempts.attempt(partial(self._delivery.deliver, task, result))
-        if isinstance(outcome, RehueError):
-            return Outcome(path, "error", str(outcome), traffic=result.traffic)
-        return outcome
+        report = self.attempts.attempt(partial(self._delivery.deliver, task, result))
+        if isinstance(report, RehueError):
+            return PhotoReport(path, "error", str(report), traffic=result.traffic)
+        return report
 
     def _find(self, paths: Sequence[Path]) -> Found:
         """Where outputs land among the photos, rehue's own files are no photos. Elsewhere they may be meant."""

@@ -8,10 +8,10 @@ import typer
 
 from rehue.batch.options import BatchOptions
 from rehue.cli.parameters import Data, Paths, Server, connect, with_batch_options
-from rehue.options import DEFAULT_MARGIN, MAX_MARGIN, check_range
 from rehue_shared.choices import Method, Model, Space, Unmatched
 from rehue_shared.limits import MAX_VARIANTS
 from rehue_shared.names import check_name
+from rehue_shared.options import DEFAULT_MARGIN, MAX_MARGIN, check_range
 
 
 @with_batch_options

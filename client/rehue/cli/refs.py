@@ -10,14 +10,14 @@ from typing import Annotated, Any
 import typer
 
 from rehue.batch.options import AsJson, Jobs
-from rehue.batch.outcome import Attempts
+from rehue.batch.report import Attempts
 from rehue.cli.console import counted, say, say_json, steps
 from rehue.cli.parameters import Data, Paths, Server, connect
-from rehue.parallel import in_order
-from rehue.writing import write_file
 from rehue_shared.cores import cores
 from rehue_shared.errors import ImageError, NameTakenError, NotFoundError, RehueError
+from rehue_shared.files import write_file
 from rehue_shared.names import check_name
+from rehue_shared.parallel import in_order
 
 app = typer.Typer(no_args_is_help=True, help="Manage the library of clean references.")
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from rehue.sheet import PAPER, captioned
+from rehue.rendering.sheet import PAPER, captioned
 from rehue_shared.arrays import Bytes
 
 CELL = 440, 330  # width and height

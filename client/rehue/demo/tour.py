@@ -9,11 +9,11 @@ from rehue.demo.gallery import gallery
 from rehue.demo.samples import SAMPLES, Sample
 from rehue.demo.server import temporary_server
 from rehue.result import Result
-from rehue.traffic import Link, Traffic, meter_table
-from rehue.writing import write_file
+from rehue.transport.traffic import Link, Traffic, meter_table
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Method
 from rehue_shared.errors import RehueError
+from rehue_shared.files import write_file
 from rehue_shared.images import encode_pixels, open_image
 
 PICTURE_SIDE = 640

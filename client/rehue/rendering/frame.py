@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from rehue_shared.arrays import Floats
-from rehue_shared.correction import Value
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.profiles.tables import full_scale, quantize
+from rehue_shared.value import Value
 
 _MAX_GROWTH = 1.5  # of the pixel count; bounds the memory for an object that is steeply tilted or mostly out of view
 _MIN_TURN = 1e-6  # at each corner, as twice a triangle's share of the photo; below it the warp has no solution

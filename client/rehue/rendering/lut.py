@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rehue.rendering.painting import Brush
+from rehue.corrections.base import Correction
+from rehue.rendering.painting import BandPainter
 from rehue_shared.arrays import Floats
-from rehue_shared.correction import Correction
 from rehue_shared.images.profiles.tables import ramp
 from rehue_shared.images.raster import Raster
 from rehue_shared.images.writing import Layout
@@ -35,4 +35,4 @@ def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue")
 
 def _corrected(colors: Floats, correction: Correction, strength: float) -> Floats:
     grid = Raster(colors)
-    return Brush(grid, correction.overall(), strength, Layout.of(grid), grid.space).paint(grid.array(), 0)
+    return BandPainter(grid, correction.overall(), strength, Layout.of(grid), grid.space).paint(grid.array(), 0)

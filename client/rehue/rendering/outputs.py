@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from rehue.parallel import in_order
+from rehue.corrections.base import Correction
 from rehue.rendering.frame import Frame, rectify
-from rehue.rendering.painting import Brush
+from rehue.rendering.painting import BandPainter
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
-from rehue_shared.correction import Correction
 from rehue_shared.errors import UsageError
 from rehue_shared.images import Format, Source, output_format
 from rehue_shared.images.libvips import Pixels
@@ -17,10 +16,11 @@ from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.tags import Tags, carry_tags, drop_tags
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.profiles.icc import color_model
-from rehue_shared.images.profiles.spaces import SRGB, Space
+from rehue_shared.images.profiles.spaces import SRGB, ColorSpace
 from rehue_shared.images.raster import Raster, fitted
 from rehue_shared.images.stored import BAND_ROWS, Encoding
 from rehue_shared.images.writing import ABILITIES, Abilities, Canvas, Layout, Writer, fidelity_for
+from rehue_shared.parallel import in_order
 
 _THREADED_PIXELS = 2**19  # below this, starting threads costs more than they save
 _DECODED_SURPLUS = 2  # JPEG's own reduction is a crude filter, so the last halving is left to a good one
@@ -51,7 +51,7 @@ class _Job:
     frame: Frame | None
     size: Size
     layout: Layout
-    space: Space
+    space: ColorSpace
 
 
 def render_pixels(
@@ -137,7 +137,7 @@ def _scaled(source: Source, frame: Frame | None, max_size: int | None) -> tuple[
     return source.raster(_DECODED_SURPLUS * side).resized(fitted(whole, side)), size
 
 
-def _holds_profile(abilities: Abilities, layout: Layout, space: Space) -> bool:
+def _holds_profile(abilities: Abilities, layout: Layout, space: ColorSpace) -> bool:
     """Whether the profile is of the kind that the output's channels need."""
     if not space.profile:
         return True
@@ -160,22 +160,24 @@ def _lost(source: Source, job: _Job, tags: Tags, abilities: Abilities) -> list[s
 
 def _run(job: _Job, put: Callable[[int, Pixels], Part], threads: int) -> Iterator[Part]:
     """Hand each finished band to `put`, with its first row, and yield what that returns."""
-    raster, brush = job.raster, Brush(job.raster, job.correction, job.strength, job.layout, job.space)
+    raster, painter = job.raster, BandPainter(job.raster, job.correction, job.strength, job.layout, job.space)
     if job.frame:
         # A correction knows places in the photo, so painting comes before the warp.
         painted = Canvas(raster.size, job.layout)
-        list(_paint_bands(raster, brush, painted.put, threads))
+        list(_paint_bands(raster, painter, painted.put, threads))
         raster = Raster(rectify(painted.pixels, job.frame, job.size))
-        brush = Brush(raster, None, 0, job.layout, raster.space)
-    return _paint_bands(raster, brush, put, threads)
+        painter = BandPainter(raster, None, 0, job.layout, raster.space)
+    return _paint_bands(raster, painter, put, threads)
 
 
-def _paint_bands(raster: Raster, brush: Brush, put: Callable[[int, Pixels], Part], threads: int) -> Iterator[Part]:
+def _paint_bands(
+    raster: Raster, painter: BandPainter, put: Callable[[int, Pixels], Part], threads: int
+) -> Iterator[Part]:
     """Decode on this thread, while others paint and encode the bands before."""
 
     def work(numbered: tuple[int, Pixels]) -> Part:
         top, band = numbered
-        return put(top, brush.paint(band, top))
+        return put(top, painter.paint(band, top))
 
     bands = raster.bands(BAND_ROWS)
     alone = threads == 1 or raster.size[0] * raster.size[1] < _THREADED_PIXELS

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
+from rehue.corrections.base import Correction
 from rehue_shared.arrays import Floats
 from rehue_shared.color import LUMA_WEIGHTS
-from rehue_shared.correction import Correction
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.preview import color_channels
-from rehue_shared.images.profiles.spaces import SRGB, Space
+from rehue_shared.images.profiles.spaces import SRGB, ColorSpace
 from rehue_shared.images.profiles.tables import full_scale, quantize
 from rehue_shared.images.raster import Raster
 from rehue_shared.images.writing import Layout
@@ -16,11 +16,11 @@ from rehue_shared.images.writing import Layout
 STRIP_PIXELS = 2**16  # 800 KB of floats: larger strips leave the cache, and smaller ones spend their time in Python
 
 
-class Brush:
+class BandPainter:
     """Turns bands of a raster into corrected bands of another layout and space. Several threads may share it."""
 
     def __init__(
-        self, raster: Raster, correction: Correction | None, strength: float, layout: Layout, space: Space
+        self, raster: Raster, correction: Correction | None, strength: float, layout: Layout, space: ColorSpace
     ) -> None:
         self._layout, self._strength = layout, strength
         self._painter = correction.painter(*raster.size) if correction and strength else None

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 from fastapi import Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from rehue.options import DEFAULT_MARGIN
-from rehue.traffic import Link
+from rehue.transport.traffic import Link
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
 from rehue_shared.errors import UsageError
+from rehue_shared.options import DEFAULT_MARGIN
 
 Flag = Annotated[bool, BeforeValidator(lambda value: value or True)]  # "?rectify" alone turns it on
 

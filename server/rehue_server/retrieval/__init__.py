@@ -1,1 +1,1 @@
-"""From a photo's features to its reference: tree, postings, votes, verification. docs/matching.md has the method."""
+"""The server's side of `restore`: from a photo's features to its reference. See docs/internals/matching.md."""

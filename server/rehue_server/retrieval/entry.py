@@ -54,7 +54,7 @@ class StoredFeatures:
     """(n, 3) the mean color in a PATCH around each."""
 
 
-def describe(source: Source, vocabulary: Vocabulary) -> Entry:
+def make_entry(source: Source, vocabulary: Vocabulary) -> Entry:
     """Describe a reference, or raise `TooFewFeaturesError`."""
     preview = source.preview(REFERENCE_SIDE)
     features = reference_features(preview, vocabulary.codec.kind)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1  # of the tables, the indices and the manifest
 
-Outcome = Literal["added", "replaced", "unchanged", "taken"]
+PutStatus = Literal["added", "replaced", "unchanged", "taken"]
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,9 @@ class Record:
 
 
 class References(Protocol):
-    """The truth: names, image files, and the entries made from them for each edition of the index."""
+    """The truth: names, image files, and the entries made from them for each build of the index."""
 
-    def put(self, references: Sequence[Reference], *, replace: bool) -> list[Outcome]:
+    def put(self, references: Sequence[Reference], *, replace: bool) -> list[PutStatus]:
         """Store references of distinct names, each whole or not at all, and enter them in the manifest.
 
         Raises `CodecMismatchError` if a retraining has made their entries out of date.
@@ -121,17 +121,17 @@ class References(Protocol):
     def images(self, ids: Sequence[int]) -> dict[int, bytes]:
         """Fetch the files of those references that still exist."""
 
-    def entries(self, edition: str, ids: Sequence[int]) -> dict[int, Entry]:
+    def entries(self, build: str, ids: Sequence[int]) -> dict[int, Entry]:
         """Fetch the entries of those references that have one."""
 
-    def candidates(self, edition: str, ids: Sequence[int]) -> dict[int, Candidate]:
+    def candidates(self, build: str, ids: Sequence[int]) -> dict[int, Candidate]:
         """Fetch what verification needs of those references that still exist."""
 
-    def put_entries(self, edition: str, entries: Mapping[int, Entry]) -> None:
-        """Give references their entries for a staged edition, skipping those that no longer exist."""
+    def put_entries(self, build: str, entries: Mapping[int, Entry]) -> None:
+        """Give references their entries for a staged build, skipping those that no longer exist."""
 
     def sweep(self) -> None:
-        """Delete the entries of editions that the manifest no longer lists, and what interrupted writes left."""
+        """Delete the entries of builds that the manifest no longer lists, and what interrupted writes left."""
 
     def audit(self) -> list[str]:
         """Describe any damage that the engine itself can find."""
@@ -161,7 +161,7 @@ def all_records(references: References) -> Iterator[Record]:
         after = page[-1].info.name
 
 
-def outcome(held: str | None, sha256: str, *, replace: bool) -> Outcome:
+def put_status(held: str | None, sha256: str, *, replace: bool) -> PutStatus:
     """Decide what a file with this hash does to a name that holds the hash `held`, or nothing."""
     if held is None:
         return "added"

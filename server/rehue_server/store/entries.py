@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rehue_server.retrieval.entry import Entry, describe
+from rehue_server.retrieval.entry import Entry, make_entry
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_shared.errors import TooFewFeaturesError
 from rehue_shared.images import Source
@@ -46,9 +46,9 @@ def _checksum(parts: Iterable[bytes]) -> bytes:
     return zlib.crc32(b"".join(parts)).to_bytes(4, "little")
 
 
-def describe_leniently(source: Source, vocabulary: Vocabulary) -> Entry:
+def make_entry_leniently(source: Source, vocabulary: Vocabulary) -> Entry:
     """Describe a reference that the library has already accepted: if it proves too plain, it gets `NO_ENTRY`."""
     try:
-        return describe(source, vocabulary)
+        return make_entry(source, vocabulary)
     except TooFewFeaturesError:
         return NO_ENTRY

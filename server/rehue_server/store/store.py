@@ -8,8 +8,8 @@ from typing import Self
 
 from rehue_server.retrieval.postings import Index
 from rehue_server.retrieval.vocabulary import Vocabulary, default_vocabulary
-from rehue_server.store.contract import Documents, Outcome, Reference, References, Segments
-from rehue_server.store.index.manifest import Catalog, Edition, Manifest, fresh_name
+from rehue_server.store.contract import Documents, PutStatus, Reference, References, Segments
+from rehue_server.store.index.manifest import Build, Catalog, Manifest, fresh_name
 from rehue_server.store.index.merging import Merger, is_due
 from rehue_server.store.index.reader import Reader
 from rehue_server.store.index.snapshot import EmptyIndex
@@ -43,10 +43,10 @@ class Store:
 
     def index(self) -> Index:
         """Return the index as it stands, for one request."""
-        edition = self.whole_manifest().current
-        if edition is None:
+        build = self.whole_manifest().current
+        if build is None:
             return EmptyIndex(default_vocabulary())
-        return self._reader.snapshot(edition, self.vocabulary(edition))
+        return self._reader.snapshot(build, self.vocabulary(build))
 
     def whole_manifest(self) -> Manifest:
         """Return the manifest, unless the library is only part of one."""
@@ -59,27 +59,27 @@ class Store:
 
     def vocabularies(self) -> list[Vocabulary]:
         """Return those that a new reference needs entries for. A new library takes its own copy of the shipped one."""
-        editions = self.whole_manifest().editions or self.adopt(default_vocabulary()).editions
-        return [self.vocabulary(edition) for edition in editions]
+        builds = self.whole_manifest().builds or self.adopt(default_vocabulary()).builds
+        return [self.vocabulary(build) for build in builds]
 
-    def vocabulary(self, edition: Edition) -> Vocabulary:
-        """Return the vocabulary of an edition."""
-        vocabulary = self._vocabularies.get(edition.vocabulary) or self._load(edition)
+    def vocabulary(self, build: Build) -> Vocabulary:
+        """Return the vocabulary of a build."""
+        vocabulary = self._vocabularies.get(build.vocabulary) or self._load(build)
         self._remember(vocabulary)
         return vocabulary
 
     def adopt(self, vocabulary: Vocabulary) -> Manifest:
         """Give a library its first vocabulary. One that has a vocabulary keeps it."""
-        edition = self.new_edition(vocabulary)
-        return self.catalog.change(lambda manifest: manifest.but(current=manifest.current or edition))
+        build = self.new_build(vocabulary)
+        return self.catalog.change(lambda manifest: manifest.but(current=manifest.current or build))
 
-    def new_edition(self, vocabulary: Vocabulary) -> Edition:
-        """Store a vocabulary, and return an empty edition under it, for the manifest."""
+    def new_build(self, vocabulary: Vocabulary) -> Build:
+        """Store a vocabulary, and return an empty build under it, for the manifest."""
         self.documents.put(VOCABULARY, vocabulary.fingerprint, vocabulary.to_bytes())
         self._remember(vocabulary)
-        return Edition(name=fresh_name(), vocabulary=vocabulary.fingerprint, kind=vocabulary.codec.kind)
+        return Build(name=fresh_name(), vocabulary=vocabulary.fingerprint, kind=vocabulary.codec.kind)
 
-    def put(self, references: Sequence[Reference], *, replace: bool = False) -> list[Outcome]:
+    def put(self, references: Sequence[Reference], *, replace: bool = False) -> list[PutStatus]:
         """Store references of distinct names, searchable on return."""
         outcomes = self.references.put(references, replace=replace)
         self.merge_soon()
@@ -122,9 +122,9 @@ class Store:
             _log.warning("Segment %s of the index was lost or damaged, and has been made again.", segment)
         self.merge_soon()
 
-    def _load(self, edition: Edition) -> Vocabulary:
-        stored = self.documents.get(VOCABULARY, edition.vocabulary)
-        if stored is None and not self.catalog.read().edition(edition.name):
+    def _load(self, build: Build) -> Vocabulary:
+        stored = self.documents.get(VOCABULARY, build.vocabulary)
+        if stored is None and not self.catalog.read().build(build.name):
             raise CodecMismatchError("The library was retrained during this request. Ask again.")
         try:
             return Vocabulary.from_bytes(stored.value if stored else b"")

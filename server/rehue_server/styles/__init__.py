@@ -1,4 +1,4 @@
-"""Users' styles: their ledger, their files, the jobs that train them, and the enhance requests that use them."""
+"""Users' styles: their ledger, their files, and the jobs that train them."""
 
 from rehue_server.styles.service import Styles
 

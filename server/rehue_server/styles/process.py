@@ -33,7 +33,7 @@ def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> by
             raise subprocess.CalledProcessError(child.returncode, child.args)
         return style
 
-    command = [sys.executable, "-P", "-m", "rehue_server.training.child"]  # -P: import nothing from the current folder
+    command = [sys.executable, "-P", "-m", "rehue_server.styles.child"]  # -P: import nothing from the current folder
     with (
         subprocess.Popen(
             command,

@@ -1,12 +1,12 @@
-"""What the service does for `enhance` and for styles."""
+"""What the service does for styles."""
 
 import re
 import time
 import zlib
 from functools import lru_cache
 
+from rehue_server.enhance.style import Style
 from rehue_server.store import Store
-from rehue_server.styles.file import Style, default_style
 from rehue_server.styles.ledger import IDLE_SECONDS, Job, Receipt
 from rehue_server.styles.process import train_apart
 from rehue_server.styles.shelf import Shelf
@@ -14,10 +14,8 @@ from rehue_server.styles.worker import Train, Worker
 from rehue_shared.errors import StorageError, TooLargeError, UsageError
 from rehue_shared.limits import MAX_BATCH_BYTES, MAX_STYLE_BATCHES
 from rehue_shared.names import check_name
-from rehue_shared.signature.core import Core
 from rehue_shared.wire.batch import Batch
 from rehue_shared.wire.documents import StyleInfo, Training
-from rehue_shared.wire.enhance import EnhanceReply, EnhanceRequest
 
 _LOADED_STYLES = 16  # kept in memory, at up to 3 KB a photo each; more spares busy servers a reload
 
@@ -30,20 +28,13 @@ class Styles:
         self._worker = Worker(train)
         self._load = lru_cache(_LOADED_STYLES)(self._read_style)  # a file never changes
 
-    def enhance(self, owner: str, body: bytes) -> bytes:
-        """Answer an enhance request."""
-        request = EnhanceRequest.from_bytes(body)
-        style = self._find(owner, check_name(request.style, what="style")) if request.style else None
-        if isinstance(request.signature, Core):
-            from rehue_server.ranking import auto
-
-            found = auto.choose_adjustments(request.signature, style.taste if style else None, request.variants)
-            return EnhanceReply(request.method, tuple(found)).to_bytes()
-        from rehue_server.ranking.paper.choice import choose_adjustments
-
-        model = (style or default_style()).model
-        chosen = choose_adjustments(request.signature, model, request.method, request.variants)
-        return EnhanceReply(request.method, tuple(chosen)).to_bytes()
+    def find(self, owner: str, name: str) -> Style:
+        """Return a style that is ready for use."""
+        shelf, name = Shelf.of(self._documents, owner), check_name(name, what="style")
+        try:
+            return self._load(shelf.key, shelf.read().style(name).file)
+        except StorageError:  # it may have been retrained or removed between the two reads
+            return self._load(shelf.key, shelf.read().style(name).file)
 
     def upload(self, owner: str, style: str, job: str, batch: int, body: bytes) -> None:
         """Store a batch of signatures. Batches are numbered from 0, and may come in any order or twice."""
@@ -97,13 +88,6 @@ class Styles:
         if job.needs_worker(time.time()):
             self._worker.offer(shelf, name)
         return Training(state=job.state, progress=job.progress, message=job.message)
-
-    def _find(self, owner: str, name: str) -> Style:
-        shelf = Shelf.of(self._documents, owner)
-        try:
-            return self._load(shelf.key, shelf.read().style(name).file)
-        except StorageError:  # it may have been retrained or removed between the two reads
-            return self._load(shelf.key, shelf.read().style(name).file)
 
     def _read_style(self, key: str, file: str) -> Style:
         return Style(Shelf(self._documents, key).style(file))

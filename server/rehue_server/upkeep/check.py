@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rehue_server.store import Store
 from rehue_server.store.contract import Record, all_records
-from rehue_server.store.index.manifest import Edition
+from rehue_server.store.index.manifest import Build
 from rehue_server.upkeep.batches import Progress, in_batches, silent
 from rehue_shared.errors import CodecMismatchError
 
@@ -34,12 +34,12 @@ def check(store: Store, progress: Progress | None = None) -> Report:
     if manifest.migrating:
         problems.append("The library is an unfinished copy. Run `rehue-server migrate` again.")
     records = list(all_records(store.references))
-    if edition := manifest.current:
-        store.vocabulary(edition)  # raises if it cannot be read
-        indexed = store.merger.live(edition.name)
+    if build := manifest.current:
+        store.vocabulary(build)  # raises if it cannot be read
+        indexed = store.merger.live(build.name)
         for batch in in_batches(records, "Checking", len(records), progress or silent):
-            problems += _faults(store, edition, batch, indexed)
-        if not store.catalog.read().edition(edition.name):
+            problems += _faults(store, build, batch, indexed)
+        if not store.catalog.read().build(build.name):
             raise CodecMismatchError("The library was retrained during the check. Run it again.")
     notes += [
         f"{record.info.name!r} has too few features to be matched." for record in records if not record.info.features
@@ -47,9 +47,9 @@ def check(store: Store, progress: Progress | None = None) -> Report:
     return Report(len(records), repaired, notes, problems)
 
 
-def _faults(store: Store, edition: Edition, records: Sequence[Record], indexed: set[int]) -> Iterator[str]:
+def _faults(store: Store, build: Build, records: Sequence[Record], indexed: set[int]) -> Iterator[str]:
     ids = [record.id for record in records]
-    images, entries = store.references.images(ids), store.references.entries(edition.name, ids)
+    images, entries = store.references.images(ids), store.references.entries(build.name, ids)
     for record in records:
         if hashlib.sha256(images.get(record.id, b"")).hexdigest() != record.info.sha256:
             fault = "its file is missing or damaged. Remove it, and add it again."

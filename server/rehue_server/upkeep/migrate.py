@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from rehue_server.store import Store
 from rehue_server.store.contract import Record, Reference, all_records
 from rehue_server.store.entries import pack_entry
-from rehue_server.store.index.manifest import KIND, Edition
+from rehue_server.store.index.manifest import KIND, Build
 from rehue_server.store.store import VOCABULARY
 from rehue_server.upkeep.batches import Progress, in_batches, silent
 from rehue_shared.errors import EmptyLibraryError, NameTakenError, StorageError, UnavailableError
@@ -31,14 +31,14 @@ class Migrated:
 def migrate(source: Store, target: Store, progress: Progress | None = None) -> Migrated:
     """Make `target` a verified copy of `source`, which is only read. Run it again to go on after an interruption."""
     progress = progress or silent
-    edition = _edition_of(source)
-    held = target.catalog.read()  # a copy's edition bears the name of the source's
-    if held.edition(edition.name) and not held.migrating and _lists_agree(source, target):
-        copied, wrong = 0, _wrong_copies(source, target, edition, progress)
+    build = _build_of(source)
+    held = target.catalog.read()  # a copy's build bears the name of the source's
+    if held.build(build.name) and not held.migrating and _lists_agree(source, target):
+        copied, wrong = 0, _wrong_copies(source, target, build, progress)
     else:
-        if not (held.edition(edition.name) and held.migrating):
-            _begin(source, target, edition)
-        copied, wrong = _catch_up(source, target, edition, progress), _wrong_copies(source, target, edition, progress)
+        if not (held.build(build.name) and held.migrating):
+            _begin(source, target, build)
+        copied, wrong = _catch_up(source, target, build, progress), _wrong_copies(source, target, build, progress)
         for name in wrong:
             target.remove(name)  # so that the next run copies it again
     if wrong:
@@ -47,30 +47,30 @@ def migrate(source: Store, target: Store, progress: Progress | None = None) -> M
     return Migrated(target.references.count(), copied, len(_document_keys(target)))
 
 
-def _edition_of(source: Store) -> Edition:
+def _build_of(source: Store) -> Build:
     if source.whole_manifest().current is None and not _document_keys(source):
         raise EmptyLibraryError(
             "There is no library to copy. Check REHUE_DATA, REHUE_OPENSEARCH_URL and the direction."
         )
     source.vocabularies()  # a library of tokens and styles alone has none yet
-    return source.catalog.read().editions[0]
+    return source.catalog.read().builds[0]
 
 
-def _begin(source: Store, target: Store, edition: Edition) -> None:
+def _begin(source: Store, target: Store, build: Build) -> None:
     if target.references.count() or _document_keys(target):
         raise NameTakenError(
             "The target already holds a library, which a copy would overwrite. "
             "Choose an empty folder or another REHUE_OPENSEARCH_PREFIX."
         )
-    fresh = target.new_edition(source.vocabulary(edition)).but(name=edition.name)
+    fresh = target.new_build(source.vocabulary(build)).but(name=build.name)
     target.catalog.change(lambda old: old.but(current=fresh, staged=None, retraining=None, migrating=True))
 
 
-def _catch_up(source: Store, target: Store, edition: Edition, progress: Progress) -> int:
+def _catch_up(source: Store, target: Store, build: Build, progress: Progress) -> int:
     copied = 0
     for _ in range(_PASSES):
         _copy_documents(source, target)
-        copied += _copy_references(source, target, edition, progress)
+        copied += _copy_references(source, target, build, progress)
         if _lists_agree(source, target):
             return copied
     raise UnavailableError("The library keeps changing. Stop the writes to it, and run the command again.")
@@ -103,7 +103,7 @@ def _listing(store: Store) -> dict[str, str]:
     return {record.info.name: record.info.sha256 for record in all_records(store.references)}
 
 
-def _copy_references(source: Store, target: Store, edition: Edition, progress: Progress) -> int:
+def _copy_references(source: Store, target: Store, build: Build, progress: Progress) -> int:
     held = _listing(target)
     missing = [
         record for record in all_records(source.references) if held.pop(record.info.name, None) != record.info.sha256
@@ -111,31 +111,31 @@ def _copy_references(source: Store, target: Store, edition: Edition, progress: P
     for name in held:
         target.remove(name)
     for batch in in_batches(missing, "Copying", len(missing), progress):
-        target.put(list(_read(source, edition, batch)), replace=True)
+        target.put(list(_read(source, build, batch)), replace=True)
     return len(missing)
 
 
-def _read(store: Store, edition: Edition, records: Sequence[Record]) -> Iterator[Reference]:
+def _read(store: Store, build: Build, records: Sequence[Record]) -> Iterator[Reference]:
     """Yield the references of these records, but for those that were removed since they were listed."""
     ids = [record.id for record in records]
-    images, entries = store.references.images(ids), store.references.entries(edition.name, ids)
+    images, entries = store.references.images(ids), store.references.entries(build.name, ids)
     for record in records:
         if record.id in images and record.id in entries:
-            yield Reference(record.info, images[record.id], {edition.vocabulary: entries[record.id]})
+            yield Reference(record.info, images[record.id], {build.vocabulary: entries[record.id]})
         elif store.references.find(record.info.name) == record:
             raise StorageError(f"{record.info.name!r} cannot be read whole: it is damaged, or a retraining has ended.")
 
 
-def _wrong_copies(source: Store, target: Store, edition: Edition, progress: Progress) -> list[str]:
+def _wrong_copies(source: Store, target: Store, build: Build, progress: Progress) -> list[str]:
     """Read the copy back, and name the references that are not indexed there, or differ by as much as a byte."""
     target.merger.settle(wait=True)
     target.merger.repair()
-    wrong, indexed = [], target.merger.live(edition.name)
+    wrong, indexed = [], target.merger.live(build.name)
     originals = {record.info.name: record for record in all_records(source.references)}
     for batch in in_batches(all_records(target.references), "Verifying", len(originals), progress):
         names = [record.info.name for record in batch]
-        wanted = _contents(_read(source, edition, [originals[name] for name in names if name in originals]))
-        found = _contents(_read(target, edition, [record for record in batch if record.id in indexed]))
+        wanted = _contents(_read(source, build, [originals[name] for name in names if name in originals]))
+        found = _contents(_read(target, build, [record for record in batch if record.id in indexed]))
         wrong += [name for name in names if name not in found or found[name] != wanted.get(name)]
     return wrong
 

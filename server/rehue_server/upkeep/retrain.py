@@ -1,6 +1,6 @@
 """Makes codec, tree and index anew from the stored images, while the library goes on serving.
 
-The new index is built as a staged edition beside the current one. From the moment it is staged, every add and removal
+The new index is built as a staged build beside the current one. From the moment it is staged, every add and removal
 goes to both, so one pass over the older references completes it, and one change of the manifest puts it in place.
 """
 
@@ -10,14 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+from rehue_server.retrieval.clustering import SAMPLE_IMAGES, train_vocabulary
 from rehue_server.retrieval.entry import REFERENCE_SIDE, Entry
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store import Store
 from rehue_server.store.contract import all_records
-from rehue_server.store.entries import NO_ENTRY, describe_leniently
-from rehue_server.store.index.manifest import Edition, Manifest, fresh_name
+from rehue_server.store.entries import NO_ENTRY, make_entry_leniently
+from rehue_server.store.index.manifest import Build, Manifest, fresh_name
 from rehue_server.store.store import VOCABULARY
-from rehue_server.training.vocabulary import SAMPLE_IMAGES, train_vocabulary
 from rehue_server.upkeep.batches import Progress, silent
 from rehue_shared.choices import FeatureKind
 from rehue_shared.cores import cores
@@ -49,14 +49,14 @@ def retrain(store: Store, kind: FeatureKind | None = None, progress: Progress | 
     if staged and kind in (None, staged.kind):
         store.catalog.change(_if_run(manifest.retraining, lambda latest: latest.but(retraining=run)))
     else:
-        staged = store.new_edition(_train(store, kind or manifest.current.kind, progress))
+        staged = store.new_build(_train(store, kind or manifest.current.kind, progress))
         store.catalog.change(_if_run(manifest.retraining, lambda latest: latest.but(staged=staged, retraining=run)))
     vocabulary = store.vocabulary(staged)
     _fill(store, staged, run, progress)
     store.merger.settle(wait=True)
     store.catalog.change(_if_run(run, lambda latest: latest.but(current=latest.staged, staged=None, retraining=None)))
     store.sweep()
-    for fingerprint in {edition.vocabulary for edition in manifest.editions} - {staged.vocabulary}:
+    for fingerprint in {build.vocabulary for build in manifest.builds} - {staged.vocabulary}:
         store.documents.delete(VOCABULARY, fingerprint)
     counts = {record.info.name: record.info.features for record in all_records(store.references)}
     return Retrained(len(counts), vocabulary.words, staged.kind, [name for name in counts if not counts[name]])
@@ -84,12 +84,12 @@ def _train(store: Store, kind: FeatureKind, progress: Progress) -> Vocabulary:
     return train_vocabulary(sources(), kind=kind, references=len(ids), seed=SEED)
 
 
-def _fill(store: Store, staged: Edition, run: str, progress: Progress) -> None:
+def _fill(store: Store, staged: Build, run: str, progress: Progress) -> None:
     # The manifest knows of adds that have no name yet; the names make up for whatever a damaged index has lost.
     wanted = {record.id for record in all_records(store.references)}
-    wanted.update(*(store.merger.live(edition.name) for edition in store.catalog.read().editions))
+    wanted.update(*(store.merger.live(build.name) for build in store.catalog.read().builds))
     wanted -= store.merger.live(staged.name)
-    latest = store.catalog.read().edition(staged.name) or staged
+    latest = store.catalog.read().build(staged.name) or staged
     missing = sorted(wanted.difference(latest.dead))
     describe = partial(_describe_stored, store, store.vocabulary(staged))
     with ThreadPoolExecutor(cores()) as pool:
@@ -102,12 +102,12 @@ def _fill(store: Store, staged: Edition, run: str, progress: Progress) -> None:
 
 
 def _entered(staged: str, ids: Sequence[int], manifest: Manifest) -> Manifest:
-    return manifest.with_edition(staged, lambda edition: edition.but(tail=(*edition.tail, *ids)))
+    return manifest.with_build(staged, lambda build: build.but(tail=(*build.tail, *ids)))
 
 
 def _describe_stored(store: Store, vocabulary: Vocabulary, id_: int) -> Entry:
     source = _stored_source(store, id_)
-    return describe_leniently(source, vocabulary) if source else NO_ENTRY
+    return make_entry_leniently(source, vocabulary) if source else NO_ENTRY
 
 
 def _stored_source(store: Store, id_: int) -> Source | None:

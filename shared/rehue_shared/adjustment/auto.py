@@ -1,30 +1,26 @@
 """The adjustment of `auto`: nine controls that a photographer would recognize."""
 
-from functools import partial
 from typing import Literal, Self
 
-import cv2
 import numpy as np
 from pydantic import Field
 
-from rehue_shared.adjustment.controls import HEADROOM_USED, HIGHEST, LOWEST, Controls, noise_guard, shape_tones
+from rehue_shared.adjustment.controls import HIGHEST, LOWEST, Controls
 from rehue_shared.arrays import Floats
-from rehue_shared.color import LUMA_WEIGHTS
-from rehue_shared.correction import Correction, Painter
 from rehue_shared.errors import MessageError
+from rehue_shared.value import Value
 
 ADJUSTMENT_BYTES = 12
 _BITS = 10  # for each control on the wire
 _REST = 2 ** (_BITS - 1)  # the code of a control at zero
 _STEPS = np.array(Controls(1000, 1000, 50, 200, 200, 200, 200, 200, 100))  # to each unit; one step is not visible
-_TO_CHROMA = np.eye(3) - LUMA_WEIGHTS
 
 
 def _control(name: str) -> float:
     return Field(default=0.0, ge=getattr(LOWEST, name), le=getattr(HIGHEST, name))
 
 
-class Adjustment(Correction):
+class Adjustment(Value):
     """A change of tone and color that depends on a pixel's color alone. Zero leaves a control at rest."""
 
     kind: Literal["auto"] = "auto"
@@ -79,31 +75,3 @@ class Adjustment(Correction):
         if packed or (settings < LOWEST).any() or (settings > HIGHEST).any():
             raise MessageError("An adjustment sets a control outside its range.")
         return cls.from_settings(settings)
-
-    def painter(self, width: int, height: int) -> Painter:
-        controls = Controls(*self.settings[:, None])
-
-        def curves(colors: Floats) -> Floats:
-            return shape_tones(colors.reshape(-1, 3).T, controls).T.reshape(colors.shape)
-
-        loss, clean = noise_guard(controls)
-        return Painter(partial(_shade, 2**self.saturation, loss.item(), clean.item()), curves)
-
-
-def _shade(saturation: float, loss: float, clean: float, strip: Floats, first_row: int) -> Floats:
-    """The second step of `controls.adjust`, in place and with the fewest passes that these settings allow."""
-    # The change is counted in units of HEADROOM_USED, which spares a pass over the headroom.
-    if loss:
-        factor: Floats = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
-        np.clip(factor, 0, clean, out=factor)
-        factor *= saturation * loss / clean
-        factor += saturation * (1 - loss) - 1
-        change: Floats = cv2.transform(strip, _TO_CHROMA / HEADROOM_USED)
-        change *= cv2.cvtColor(factor, cv2.COLOR_GRAY2RGB)
-    elif saturation != 1:
-        change = cv2.transform(strip, _TO_CHROMA * (saturation - 1) / HEADROOM_USED)
-    else:
-        return strip
-    headroom = np.subtract(1, strip)
-    np.abs(headroom, out=headroom)
-    return cv2.scaleAdd(np.minimum(change, headroom, out=change), HEADROOM_USED, strip, dst=strip)

@@ -1,4 +1,4 @@
-"""What each control of `auto` does to a color. docs/wire-core.md states the same as formulas.
+"""What each control of `auto` does to a color. docs/internals/wire-core.md states the same as formulas.
 
 Two steps: `shape_tones` treats each channel alone, and `_shade` then moves a color toward or away from its gray.
 Inside this module colors are planes, (3, ..., n), and each control is an array that broadcasts against one plane.

@@ -1,16 +1,15 @@
-"""The enhancement paper's three controls. It names no operators, so docs/ranking.md says why these."""
+"""The enhancement paper's three controls. It names no operators, so docs/internals/ranking.md says why these."""
 
 import struct
 from typing import Annotated, Literal, Self
 
-import cv2
 import numpy as np
 from pydantic import Field, ValidationError
 
 from rehue_shared.arrays import Floats
 from rehue_shared.color import LUMA_WEIGHTS
-from rehue_shared.correction import Correction, Painter
 from rehue_shared.errors import MessageError
+from rehue_shared.value import Value
 
 MAX_FACTOR = 4.0
 PIVOTS = (0.01, 0.99)
@@ -19,7 +18,7 @@ Factor = Annotated[float, Field(ge=1 / MAX_FACTOR, le=MAX_FACTOR)]
 CONTROLS = struct.Struct("<4H")
 
 
-class PaperAdjustment(Correction):
+class PaperAdjustment(Value):
     """Contrast about `pivot`, then brightness, then saturation. A factor of 1 changes nothing."""
 
     kind: Literal["paper"] = "paper"
@@ -32,14 +31,6 @@ class PaperAdjustment(Correction):
     def is_identity(self) -> bool:
         """Whether the photo stays as it is."""
         return self.brightness == self.contrast == self.saturation == 1
-
-    def painter(self, width: int, height: int) -> Painter:
-        """Prepare to paint an image of any size."""
-        matrix = saturation_matrix(self.saturation)
-        return Painter(
-            paint=lambda strip, _row: cv2.transform(strip, matrix),
-            curves=lambda colors: tone(colors, self.brightness, self.contrast, self.pivot),
-        )
 
     def to_bytes(self) -> bytes:
         """Return the controls as they travel in a reply."""

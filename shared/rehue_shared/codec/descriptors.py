@@ -69,7 +69,7 @@ class Codec:
         return hashlib.sha256(self.to_bytes()).hexdigest()[:8]
 
     def to_bytes(self) -> bytes:
-        """Write the codec as docs/wire-match.md describes."""
+        """Write the codec as docs/internals/wire-match.md describes."""
         header = _MAGIC + struct.pack("<BB", _VERSION, _KINDS.index(self.kind))
         transform = self.mean.astype("<f4").tobytes() + self.basis.astype("<f4").tobytes()
         return header + transform + b"".join(table.to_bytes() for table in self.tables)

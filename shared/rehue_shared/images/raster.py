@@ -11,7 +11,7 @@ import pyvips
 from rehue_shared.images.libvips import DTYPES, Pixels, fetch_bands, from_array, to_array, with_profile
 from rehue_shared.images.orientation import Size, turn, turned, upright_band
 from rehue_shared.images.profiles.icc import color_model
-from rehue_shared.images.profiles.spaces import SRGB, Space, space_of
+from rehue_shared.images.profiles.spaces import SRGB, ColorSpace, space_of
 from rehue_shared.images.profiles.tables import full_scale
 
 
@@ -26,7 +26,7 @@ class Raster:
     """Pixels as they are stored. Those that are still to be decoded can be read only once."""
 
     stored: pyvips.Image | Pixels
-    space: Space = SRGB
+    space: ColorSpace = SRGB
     orientation: int = 1
     converted_from: str | None = None
     """CMYK or Lab, if the file holds such colors and these are their sRGB."""

@@ -10,12 +10,13 @@ import numpy as np
 import pyvips
 
 from rehue_shared.arrays import Bytes
-from rehue_shared.errors import OutputError, UsageError
+from rehue_shared.errors import OutputError
 from rehue_shared.images.formats import Format, output_format
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.raster import Raster
 from rehue_shared.images.stored import BAND_ROWS, Encoding, Fidelity
+from rehue_shared.options import check_encoding
 
 _FULL_COLOR_QUALITY = 90  # who asks for less wants a small file, and halved color is the cheapest saving
 
@@ -110,8 +111,7 @@ class Writer:
 
 def fidelity_for(original: Fidelity, quality: int | None, *, resampled: bool = False) -> Fidelity:
     """Choose the compression of an output: at the `quality` asked for, or else so that it shows no loss."""
-    if quality is not None and not 1 <= quality <= 100:
-        raise UsageError(f"The quality must be from 1 to 100, not {quality}.")
+    check_encoding(quality, None)
     subsampled = original.subsampled and not resampled  # resampling packs the color that there is more tightly
     if quality is None:
         return replace(original, subsampled=subsampled)

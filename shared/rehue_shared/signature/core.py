@@ -1,7 +1,8 @@
 """The core of a signature: a photo summed up in 214 colors. It is all that `auto` sends.
 
 Each color is the mean of a group of pixels, and the groups are chosen by rank. So the core barely moves between the
-shots of a burst, and adjusting its colors predicts the core of the adjusted photo. docs/wire-core.md has the layout.
+shots of a burst, and adjusting its colors predicts the core of the adjusted photo.
+docs/internals/wire-core.md has the layout.
 """
 
 from collections.abc import Sequence

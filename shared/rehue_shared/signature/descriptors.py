@@ -15,7 +15,7 @@ _CANNY = (60, 150)  # lower thresholds take noise for edges
 _JPEG_STEP = 16  # a typical quantizer: coefficients above it would survive compression
 
 
-def describe(pixels: Bytes) -> Bytes:
+def global_descriptors(pixels: Bytes) -> Bytes:
     """Return the four descriptors of uint8 RGB `pixels`, whose sides are multiples of 8, end to end in 0..TOP."""
     parts = (opponent_histogram(pixels), autocorrelogram(pixels), phog(pixels), jpeg_histogram(pixels))
     # Square roots keep the small bins alive in four bits, and make Euclidean distance Hellinger's.
@@ -73,6 +73,6 @@ def jpeg_histogram(pixels: Bytes) -> Floats:
     return np.ravel((np.abs(blocks @ np.kron(basis, basis)) > _JPEG_STEP / 2).mean(axis=1))
 
 
-def _color_bins(pixels: Bytes) -> Bytes:
+def _color_bins(pixels: Bytes) -> Integers:
     quarters = pixels >> 6
     return quarters[..., 0] << 4 | quarters[..., 1] << 2 | quarters[..., 2]

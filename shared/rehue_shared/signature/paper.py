@@ -105,5 +105,5 @@ def measure_paper(preview: Preview) -> PaperSignature:
         texture.local_contrast(gray),
         texture.tone_shares(gray),
         texture.sharpness(gray),
-        descriptors.describe(descriptors.auto_enhance(square)),
+        descriptors.global_descriptors(descriptors.auto_enhance(square)),
     )

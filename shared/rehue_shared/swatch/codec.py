@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from rehue_shared.arrays import Bytes, Floats, Integers, Mask
+from rehue_shared.color import OPPONENT_AXES
 from rehue_shared.errors import MessageError
 from rehue_shared.swatch import entropy
 from rehue_shared.swatch.bars import Box, box_matrix, object_box
@@ -26,7 +27,6 @@ BANDS = 8  # rings of frequencies, each with a distribution of its own
 SOLID = 0.9  # the share of a cell that must be opaque for it to count
 
 _HEADER = struct.Struct(f">B4B2B3BB{3 * BANDS // 2}sH")  # version, box, size, mean, step, spreads, length of the mask
-_OPPONENTS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def encode_swatch(pixels: Bytes, opaque: Mask | None = None) -> bytes:
     cells, solid = _reduce(pixels[window], None if opaque is None else opaque[window])
     rows, columns = solid.shape
     mean = np.rint(cells[solid].mean(axis=0)).astype(int)
-    planes = np.moveaxis(((cells - mean) * solid[..., None]) @ _OPPONENTS.T, 2, 0)
+    planes = np.moveaxis(((cells - mean) * solid[..., None]) @ OPPONENT_AXES.T, 2, 0)
     order, counts = _scan(rows, columns)
     spectrum = (_cosines(rows) @ planes @ _cosines(columns).T).ravel()[order]
     mask = b"" if solid.all() else zlib.compress(np.packbits(solid).tobytes(), wbits=-15)
@@ -83,7 +83,7 @@ def decode_swatch(data: bytes) -> Swatch:
     spectrum = np.empty(len(order))
     spectrum[order] = step * entropy.unpack(coded, counts.tolist(), [n for byte in nibbles for n in divmod(byte, 16)])
     planes = _cosines(rows).T @ spectrum.reshape(3, rows, columns) @ _cosines(columns)
-    pixels = np.clip((np.moveaxis(planes, 0, 2) @ _OPPONENTS + mean) / 255, 0, 1)
+    pixels = np.clip((np.moveaxis(planes, 0, 2) @ OPPONENT_AXES + mean) / 255, 0, 1)
     return Swatch(np.ascontiguousarray(pixels, np.float32), _read_mask(mask, rows, columns), box)
 
 
@@ -115,7 +115,7 @@ def _reduce(pixels: Bytes, opaque: Mask | None) -> tuple[Floats, Mask]:
     stretch = np.sqrt(pixels.shape[1] / pixels.shape[0])
     size = np.clip(np.rint(np.sqrt(CELLS) * np.array([stretch, 1 / stretch])), SIDES[0], SIDES[-1]).astype(int).tolist()
     if opaque is None or not opaque.any():
-        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.ones(size[::-1], bool)
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(float), np.ones(size[::-1], bool)
     weight = opaque.astype(np.float32)
     cover = cv2.resize(weight, size, interpolation=cv2.INTER_AREA)
     total = cv2.resize(pixels * weight[..., None], size, interpolation=cv2.INTER_AREA)

@@ -1,1 +1,1 @@
-"""The messages between camera and server. docs/http.md leads to the pages that describe their bytes."""
+"""The messages between camera and server. docs/operating/http.md leads to the pages that describe their bytes."""

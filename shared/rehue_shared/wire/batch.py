@@ -1,4 +1,4 @@
-"""A batch of signatures, from which a style is trained. docs/wire-enhance.md describes its bytes."""
+"""A batch of signatures, from which a style is trained. docs/internals/wire-enhance.md describes its bytes."""
 
 import struct
 from collections.abc import Sequence

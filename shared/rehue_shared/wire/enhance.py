@@ -1,4 +1,4 @@
-"""The request and the reply of `POST /v1/enhance`. docs/wire-enhance.md describes their bytes."""
+"""The request and the reply of `POST /v1/enhance`. docs/internals/wire-enhance.md describes their bytes."""
 
 import struct
 from dataclasses import dataclass

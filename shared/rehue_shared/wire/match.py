@@ -1,4 +1,4 @@
-"""The match request and its reply. docs/wire-match.md gives every byte."""
+"""The match request and its reply. docs/internals/wire-match.md gives every byte."""
 
 import struct
 from collections import Counter

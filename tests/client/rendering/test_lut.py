@@ -4,9 +4,9 @@ import subprocess
 import numpy as np
 import pytest
 
+from rehue.corrections.auto import AutoCorrection
 from rehue.rendering import cube, render_pixels
 from rehue.rendering.lut import FINE_LUT_SIZE, LUT_SIZE
-from rehue_shared.adjustment.auto import Adjustment
 from rehue_shared.color import delta_e, to_floats
 from support.image_files import Tint, file_of, seen
 from support.pictures import picture
@@ -21,7 +21,7 @@ def test_red_changes_fastest_and_values_stay_in_range():
 
 
 def test_a_title_cannot_break_the_file():
-    assert cube(Adjustment(), title='é"\nLUT_3D_SIZE 2').splitlines()[:2] == [
+    assert cube(AutoCorrection(), title='é"\nLUT_3D_SIZE 2').splitlines()[:2] == [
         'TITLE "___LUT_3D_SIZE 2"',
         f"LUT_3D_SIZE {LUT_SIZE}",
     ]
@@ -29,7 +29,7 @@ def test_a_title_cannot_break_the_file():
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 def test_ffmpeg_renders_the_same_picture(tmp_path):
-    pixels, adjustment = picture("coffee"), Adjustment(exposure=0.8, black_point=0.03, shadows=0.2, saturation=0.2)
+    pixels, adjustment = picture("coffee"), AutoCorrection(exposure=0.8, black_point=0.03, shadows=0.2, saturation=0.2)
     (tmp_path / "a.cube").write_text(cube(adjustment))
     (tmp_path / "a.png").write_bytes(file_of(pixels, "PNG"))
     subprocess.run(["ffmpeg", "-v", "error", "-i", "a.png", "-vf", "lut3d=a.cube", "b.png"], cwd=tmp_path, check=True)
@@ -39,4 +39,4 @@ def test_ffmpeg_renders_the_same_picture(tmp_path):
 
 @pytest.mark.parametrize(("stops", "size"), [(0.1, LUT_SIZE), (5, FINE_LUT_SIZE)])
 def test_only_a_steep_curve_gets_the_finer_table(stops, size):
-    assert f"LUT_3D_SIZE {size}\n" in cube(Adjustment(exposure=stops))
+    assert f"LUT_3D_SIZE {size}\n" in cube(AutoCorrection(exposure=stops))

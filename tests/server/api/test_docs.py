@@ -1,4 +1,4 @@
-"""docs/http.md and docs/server.md against the server."""
+"""docs/operating/http.md and docs/operating/server.md against the server."""
 
 import os
 import re
@@ -12,7 +12,7 @@ import pytest
 from rehue_server.settings import Settings
 from support.pictures import picture, saved, shot
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[3] / "docs/operating"
 HTTP = (DOCS / "http.md").read_text()
 
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from rehue.remote import RemoteService
+from rehue.transport.remote import RemoteService
 from rehue_shared.errors import NotFoundError
 from support.bodies import batch_body, enhance_body, match_body
 

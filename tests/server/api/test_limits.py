@@ -9,7 +9,7 @@ from http.client import HTTPResponse
 
 import pytest
 
-from rehue.remote import RemoteService
+from rehue.transport.remote import RemoteService
 from rehue_server.api import protocol
 from rehue_server.service import LocalService
 from rehue_shared import web

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from rehue.remote import RemoteService
+from rehue.transport.remote import RemoteService
 from rehue_server.api.logs import JsonFormatter
 from rehue_server.service import LocalService
 from rehue_server.store import open_store

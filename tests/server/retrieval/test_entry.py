@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rehue_server.retrieval.entry import REFERENCE_FEATURES, describe, read_features
+from rehue_server.retrieval.entry import REFERENCE_FEATURES, make_entry, read_features
 from rehue_server.retrieval.vocabulary import default_vocabulary
 from rehue_shared.errors import StorageError, TooFewFeaturesError
 from rehue_shared.images import open_image
@@ -9,7 +9,7 @@ from support.pictures import picture
 
 
 def test_an_entry_has_a_posting_and_a_patch_color_for_each_feature():
-    entry = describe(open_image(picture("motorcycle")), default_vocabulary())
+    entry = make_entry(open_image(picture("motorcycle")), default_vocabulary())
     stored = read_features(entry.features)
     assert entry.codes.shape == (REFERENCE_FEATURES, default_vocabulary().code_bytes)
     assert len(entry.words) == len(stored.coefficients) == REFERENCE_FEATURES
@@ -27,4 +27,4 @@ def test_an_entry_has_a_posting_and_a_patch_color_for_each_feature():
 def test_a_plain_image_is_refused_with_the_reason():
     gradient = np.broadcast_to(np.arange(200, dtype=np.uint8)[:, None, None], (200, 200, 3)).copy()
     with pytest.raises(TooFewFeaturesError, match="too few features to be recognized: 0"):
-        describe(open_image(gradient), default_vocabulary())
+        make_entry(open_image(gradient), default_vocabulary())

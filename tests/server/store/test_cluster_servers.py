@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 import rehue
-from rehue.remote import RemoteService
+from rehue.transport.remote import RemoteService
 from rehue_server.library import Library
 from rehue_server.store.index.merging import TAIL_REFERENCES
 from rehue_server.upkeep.check import check

@@ -99,8 +99,8 @@ def test_the_index_is_exact_through_flushes_merges_and_purges(place):
     store, other = place.open(), place.open()
     references = fill(store, 5 * 70 + 9)
     assert indexed(other) == expected(references)
-    edition = store.catalog.read().current
-    assert sorted(segment.references for segment in edition.segments) == [70, 280]
+    build = store.catalog.read().current
+    assert sorted(segment.references for segment in build.segments) == [70, 280]
 
     random.Random(0).shuffle(references)
     for count in (5, 80):  # too few to purge, then enough
@@ -108,7 +108,7 @@ def test_the_index_is_exact_through_flushes_merges_and_purges(place):
             store.remove(references.pop().info.name)
         store.merger.settle(wait=True)
         assert indexed(other) == expected(references)
-    assert store.catalog.read().current.size < edition.size
+    assert store.catalog.read().current.size < build.size
 
 
 def test_a_word_asked_twice_is_answered_twice(place):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rehue_server.retrieval.entry import Entry
 from rehue_server.store import memory_store
 from rehue_server.store.index import segment as segment_module
-from rehue_server.store.index.manifest import Edition, SegmentInfo
+from rehue_server.store.index.manifest import Build, SegmentInfo
 from rehue_server.store.index.merging import FAN_IN, merge_postings, segments_to_merge
 from rehue_server.store.index.segment import Directory, LostSegmentError, Segment, references_of
 from support.stores import expected, fill, indexed
@@ -64,8 +64,8 @@ def test_segments_stay_few_and_are_seldom_rewritten():
 
 
 def test_work_that_another_merger_has_done_is_not_applied_twice():
-    edition = Edition(name="e", vocabulary="v", kind="sift", tail=(1, 2, 3))
-    first = edition.rewritten(tail=(1, 2), into=[SegmentInfo(name="a", references=2)])
+    build = Build(name="e", vocabulary="v", kind="sift", tail=(1, 2, 3))
+    first = build.rewritten(tail=(1, 2), into=[SegmentInfo(name="a", references=2)])
     assert (first.tail, first.size) == ((3,), 3)
     assert first.rewritten(tail=(1, 2), into=[SegmentInfo(name="b", references=2)]) == first
 

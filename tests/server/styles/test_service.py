@@ -2,14 +2,16 @@
 
 import subprocess
 import sys
+from functools import partial
 from threading import Event
 
 import numpy as np
 import psutil
 import pytest
 
+from rehue_server.enhance.service import answer_enhance
+from rehue_server.enhance.style import DEFAULT_FILE, Style, pack_style
 from rehue_server.styles import Styles, ledger
-from rehue_server.styles.file import DEFAULT_FILE, Style, pack_style
 from rehue_server.styles.process import train_apart
 from rehue_server.styles.shelf import Shelf
 from rehue_shared.choices import Method
@@ -67,7 +69,7 @@ def halfway(styles, job="a"):
 
 def ask(styles, owner="ann", style="warm"):
     body = EnhanceRequest(Method.PAPER_3176, style, 1, example(0).paper).to_bytes()
-    return EnhanceReply.from_bytes(styles.enhance(owner, body)).adjustments
+    return EnhanceReply.from_bytes(answer_enhance(body, partial(styles.find, owner))).adjustments
 
 
 def stored(place):
@@ -220,6 +222,6 @@ def test_a_stopped_training_leaves_no_process():
 def test_auto_loads_nothing_of_the_papers_method():
     script = (
         "import sys, numpy, rehue; rehue.Client().enhance(numpy.full((9, 9, 3), 70, 'uint8'));"
-        "print(*{'faiss', 'sklearn', 'rehue_server.ranking.paper'} & set(sys.modules))"
+        "print(*{'faiss', 'sklearn', 'rehue_server.enhance.paper'} & set(sys.modules))"
     )
     assert not subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()

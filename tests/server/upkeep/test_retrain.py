@@ -88,9 +88,9 @@ def test_the_later_of_two_runs_wins(place, store):
 
 def test_the_images_alone_are_enough(place, store):
     retrain(store)  # the next run then arrives at the very same vocabulary
-    edition = store.catalog.read().current
-    store.references.put_entries(edition.name, {store.references.find("coffee").id: NO_ENTRY})
-    store.documents.put("vocabulary", edition.vocabulary, b"damaged")
+    build = store.catalog.read().current
+    store.references.put_entries(build.name, {store.references.find("coffee").id: NO_ENTRY})
+    store.documents.put("vocabulary", build.vocabulary, b"damaged")
     later = place.open()
     with pytest.raises(StorageError, match="retrain"):
         later.index()

@@ -4,6 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from rehue.corrections.enhancing import correction_for
 from rehue_shared.adjustment.auto import ADJUSTMENT_BYTES, Adjustment
 from rehue_shared.adjustment.controls import HIGHEST, LOWEST, adjust
 from rehue_shared.errors import MessageError
@@ -50,7 +51,7 @@ def test_only_controls_at_rest_are_the_identity():
 @example(Adjustment(saturation=0.4))
 @example(Adjustment(exposure=4))
 def test_the_painter_does_what_the_server_predicts(adjustment):
-    painter = adjustment.painter(50, 8)
+    painter = correction_for(adjustment).painter(50, 8)
     painted = painter.paint(np.ascontiguousarray(painter.curves(STRIP)), 0)
     assert painted.dtype == np.float32
     assert painted == pytest.approx(adjust(STRIP, adjustment.settings[None]), rel=1e-3, abs=1e-3)

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rehue.corrections.enhancing import correction_for
 from rehue_shared.adjustment.paper import PaperAdjustment, tone
 
 factors = st.integers(250, 4000).map(lambda code: code / 1000)
@@ -16,7 +17,7 @@ adjustments = st.builds(
 
 
 def painted(adjustment, colors):
-    painter = adjustment.painter(1, 1)
+    painter = correction_for(adjustment).painter(1, 1)
     return painter.paint(painter.curves(np.array([colors], np.float32)), 0)[0]
 
 

@@ -12,7 +12,7 @@ from rehue.rendering import render_array, render_file, render_pixels
 from rehue_shared.color import delta_e, to_floats, to_linear, to_srgb
 from rehue_shared.errors import ImageError
 from rehue_shared.images import open_image
-from rehue_shared.images.profiles.spaces import MatrixSpace, Space, TableSpace, space_of
+from rehue_shared.images.profiles.spaces import ColorSpace, MatrixSpace, TableSpace, space_of
 from rehue_shared.images.profiles.standards import (
     SRGB_POINTS,
     adobe_rgb,
@@ -63,7 +63,7 @@ def mean_error(first, second):
 
 def test_an_srgb_profile_costs_nothing():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    assert [type(space_of(found)) for found in (profile, P3, table_profile())] == [Space, MatrixSpace, TableSpace]
+    assert [type(space_of(found)) for found in (profile, P3, table_profile())] == [ColorSpace, MatrixSpace, TableSpace]
 
 
 def test_the_built_p3_profile_has_the_published_red():

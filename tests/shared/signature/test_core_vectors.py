@@ -1,4 +1,4 @@
-"""docs/wire-core.md is what other clients are written from, so its test vectors must hold."""
+"""docs/internals/wire-core.md is what other clients are written from, so its test vectors must hold."""
 
 import re
 
@@ -14,7 +14,7 @@ from rehue_shared.signature.core import measure_core
 
 @pytest.fixture
 def page(pytestconfig):
-    return (pytestconfig.rootpath / "docs/wire-core.md").read_text(encoding="utf-8")
+    return (pytestconfig.rootpath / "docs/internals/wire-core.md").read_text(encoding="utf-8")
 
 
 def test_the_core(page):

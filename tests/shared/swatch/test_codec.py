@@ -55,7 +55,7 @@ def test_any_shape_and_any_plain_color_come_back(long, short, upright, level):
 
 
 def test_the_documented_vector():
-    page = (Path(__file__).parents[3] / "docs/wire-swatch.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/internals/wire-swatch.md").read_text(encoding="utf-8")
     vector = bytes.fromhex(re.search(r"```hex\n(.*?)```", page, re.DOTALL)[1])
     reference = np.full((44, 44, 3), 100, np.uint8)
     reference[..., 0] = 60 + 2 * np.arange(44)

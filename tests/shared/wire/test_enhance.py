@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rehue.corrections.enhancing import correction_for
 from rehue.rendering import render_pixels
 from rehue_shared.adjustment.auto import Adjustment
 from rehue_shared.adjustment.paper import PaperAdjustment
@@ -21,7 +22,7 @@ from rehue_shared.wire.batch import Batch, Example
 from rehue_shared.wire.enhance import EnhanceReply, EnhanceRequest, reply_document, reply_parts, request_parts
 from support.signatures import crop, example, grayed
 
-PAGE = (Path(__file__).parents[3] / "docs/wire-enhance.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/internals/wire-enhance.md").read_text(encoding="utf-8")
 
 
 def request(method, style="Café", variants=3):
@@ -114,5 +115,7 @@ def test_the_documented_adjustments():
     rows = re.findall(r"^\| `([0-9a-f ]{23})` \|.*\| ([\d ]+) \| ([\d ]+) \|$", PAGE, re.MULTILINE)
     assert len(rows) == 4
     for text, before, after in rows:
-        result = render_pixels(np.array([[before.split()]], np.uint8), PaperAdjustment.from_bytes(bytes.fromhex(text)))
+        result = render_pixels(
+            np.array([[before.split()]], np.uint8), correction_for(PaperAdjustment.from_bytes(bytes.fromhex(text)))
+        )
         assert result.ravel().tolist() == [int(value) for value in after.split()]

@@ -24,7 +24,7 @@ from rehue_shared.wire.match import (
 from support.mutations import mutations
 
 CODEC = default_codec()
-PAGE = Path(__file__).parents[3] / "docs/wire-match.md"
+PAGE = Path(__file__).parents[3] / "docs/internals/wire-match.md"
 
 # The messages that the page gives as test vectors.
 REQUEST = MatchRequest(

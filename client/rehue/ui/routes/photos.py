@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 
 from rehue.client import Client
-from rehue.messages import LARGE_GLARE
 from rehue.recipe import Recipe
+from rehue.restore.messages import LARGE_GLARE
 from rehue.result import Result, apply
-from rehue.traffic import Link
+from rehue.transport.traffic import Link
 from rehue.ui.answers import file_response
 from rehue.ui.options import Enhancing, Output, PageRestoring
 from rehue.ui.state import PhotoBody, RecipeBody, TheCamera

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from fastapi import APIRouter
 
-from rehue.enhancing import PREVIEW_SIDE
+from rehue.enhance.adjustments import PREVIEW_SIDE
 from rehue.ui.state import IdsBody, PhotoBody, TheCamera
 from rehue_shared.images import open_image
 from rehue_shared.wire.documents import StyleInfo

@@ -15,7 +15,7 @@ KIND, _KEY = "library", "manifest"
 
 
 def fresh_name() -> str:
-    """A name for a segment or an edition that no process has used."""
+    """A name for a segment or a build that no process has used."""
     return secrets.token_hex(8)
 
 
@@ -31,7 +31,7 @@ class SegmentInfo(_Part):
     references: int
 
 
-class Edition(_Part):
+class Build(_Part):
     """The index under one vocabulary. Each reference is in one segment or in the tail, and perhaps also dead."""
 
     name: str
@@ -65,43 +65,43 @@ class Edition(_Part):
 
 
 class Manifest(_Part):
-    """The edition that answers queries and, during a retraining, the one that will follow it."""
+    """The build that answers queries and, during a retraining, the one that will follow it."""
 
-    current: Edition | None = None
-    staged: Edition | None = None
+    current: Build | None = None
+    staged: Build | None = None
     retraining: str | None = None
-    """Names the one run that may fill the staged edition."""
+    """Names the one run that may fill the staged build."""
     migrating: bool = False
     """The library is an unfinished copy."""
 
     @property
-    def editions(self) -> list[Edition]:
+    def builds(self) -> list[Build]:
         """Every write goes to all of these."""
-        return [edition for edition in (self.current, self.staged) if edition]
+        return [build for build in (self.current, self.staged) if build]
 
-    def edition(self, name: str) -> Edition | None:
-        """Find an edition that is still in use."""
-        return next((edition for edition in self.editions if edition.name == name), None)
+    def build(self, name: str) -> Build | None:
+        """Find a build that is still in use."""
+        return next((build for build in self.builds if build.name == name), None)
 
-    def with_edition(self, name: str, change: Callable[[Edition], Edition]) -> Self:
-        """Change an edition, if it is still in use."""
+    def with_build(self, name: str, change: Callable[[Build], Build]) -> Self:
+        """Change a build, if it is still in use."""
         slots = {"current": self.current, "staged": self.staged}
         return self.but(**{slot: change(held) for slot, held in slots.items() if held and held.name == name})
 
     def with_references(self, *, added: Sequence[int] = (), removed: Sequence[int] = ()) -> Self:
-        """Append to the tail and to the tombstones of every edition."""
+        """Append to the tail and to the tombstones of every build."""
 
-        def changed(edition: Edition | None) -> Edition | None:
-            return edition and edition.but(tail=(*edition.tail, *added), dead=tuple({*edition.dead, *removed}))
+        def changed(build: Build | None) -> Build | None:
+            return build and build.but(tail=(*build.tail, *added), dead=tuple({*build.dead, *removed}))
 
         return self.but(current=changed(self.current), staged=changed(self.staged))
 
-    def editions_for(self, references: Sequence[Reference]) -> list[Edition]:
-        """Return the editions, once sure that the references bring an entry for each."""
-        needed = {edition.vocabulary for edition in self.editions}
+    def builds_for(self, references: Sequence[Reference]) -> list[Build]:
+        """Return the builds, once sure that the references bring an entry for each."""
+        needed = {build.vocabulary for build in self.builds}
         if not needed or any(not needed <= reference.entries.keys() for reference in references):
             raise CodecMismatchError("The library was retrained while this reference was added. Add it again.")
-        return self.editions
+        return self.builds
 
 
 class Catalog:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from rehue_server.store.contract import References, Segments, all_records
-from rehue_server.store.index.manifest import Catalog, Edition, Manifest, SegmentInfo, fresh_name
+from rehue_server.store.index.manifest import Build, Catalog, Manifest, SegmentInfo, fresh_name
 from rehue_server.store.index.segment import LostSegmentError, Segment, SortedPostings, references_of, word_bounds
 from rehue_shared.arrays import Integers
 
@@ -49,12 +49,12 @@ def merge_postings(segments: Sequence[Segment], dead: Integers) -> Iterator[Sort
 def is_due(manifest: Manifest) -> bool:
     """Tell whether `Merger.settle` has work."""
     return _too_many_dead(manifest.current) or any(
-        len(edition.tail) >= TAIL_REFERENCES or segments_to_merge(edition.segments) for edition in manifest.editions
+        len(build.tail) >= TAIL_REFERENCES or segments_to_merge(build.segments) for build in manifest.builds
     )
 
 
-def _too_many_dead(edition: Edition | None) -> bool:
-    return edition is not None and len(edition.dead) > min(max(DEAD_SHARE * edition.size, TAIL_REFERENCES), MOST_DEAD)
+def _too_many_dead(build: Build | None) -> bool:
+    return build is not None and len(build.dead) > min(max(DEAD_SHARE * build.size, TAIL_REFERENCES), MOST_DEAD)
 
 
 class Merger:
@@ -71,7 +71,7 @@ class Merger:
 
     def recover(self, segment: str) -> bool:
         """Make a segment again if the manifest still lists it, and tell whether it did."""
-        if listed := _edition_of(self._catalog.read(), segment) is not None:
+        if listed := _build_of(self._catalog.read(), segment) is not None:
             with self._segments.lock(wait=True):
                 self._rebuild(segment)
         return listed
@@ -80,7 +80,7 @@ class Merger:
         """Read every segment, make the damaged ones again, and return their names."""
         damaged = []
         with self._segments.lock(wait=True):
-            for info in [info for edition in self._catalog.read().editions for info in edition.segments]:
+            for info in [info for build in self._catalog.read().builds for info in build.segments]:
                 try:
                     self._segments.open(info.name).verify()
                 except LostSegmentError:
@@ -89,10 +89,10 @@ class Merger:
         return damaged
 
     def live(self, name: str) -> set[int]:
-        """Return the ids that an edition can find."""
+        """Return the ids that a build can find."""
         with self._segments.lock(wait=True):
-            edition = self._catalog.read().edition(name)
-            return self._members(edition.segments).union(edition.tail).difference(edition.dead) if edition else set()
+            build = self._catalog.read().build(name)
+            return self._members(build.segments).union(build.tail).difference(build.dead) if build else set()
 
     def sweep(self) -> None:
         """Delete the segments that the manifest does not list."""
@@ -102,8 +102,8 @@ class Merger:
     def _step(self) -> bool:
         manifest = self._catalog.read()
         try:
-            # A staged edition keeps its tombstones: the retraining may yet enter a reference that has been removed.
-            worked = any(self._tidy(edition, purge=edition is manifest.current) for edition in manifest.editions)
+            # A staged build keeps its tombstones: the retraining may yet enter a reference that has been removed.
+            worked = any(self._tidy(build, purge=build is manifest.current) for build in manifest.builds)
         except LostSegmentError as error:
             self._rebuild(error.segment)
             return True
@@ -111,48 +111,48 @@ class Merger:
             self._sweep()
         return worked
 
-    def _tidy(self, edition: Edition, *, purge: bool) -> bool:
-        dead = set(edition.dead) if purge else set()
-        crowded = purge and _too_many_dead(edition)
-        if len(edition.tail) >= TAIL_REFERENCES or (crowded and dead.intersection(edition.tail)):
-            tail = edition.tail[:FLUSH_REFERENCES]
-            new = self._invert(edition, sorted(set(tail) - dead))
-            self._commit(edition, tail=tail, dead=dead.intersection(tail), into=new)
-        elif chosen := segments_to_merge(edition.segments):
-            self._merge(edition, chosen, dead)
+    def _tidy(self, build: Build, *, purge: bool) -> bool:
+        dead = set(build.dead) if purge else set()
+        crowded = purge and _too_many_dead(build)
+        if len(build.tail) >= TAIL_REFERENCES or (crowded and dead.intersection(build.tail)):
+            tail = build.tail[:FLUSH_REFERENCES]
+            new = self._invert(build, sorted(set(tail) - dead))
+            self._commit(build, tail=tail, dead=dead.intersection(tail), into=new)
+        elif chosen := segments_to_merge(build.segments):
+            self._merge(build, chosen, dead)
         elif crowded:
-            shares = {info: len(self._members([info]) & dead) / info.references for info in edition.segments}
+            shares = {info: len(self._members([info]) & dead) / info.references for info in build.segments}
             if any(shares.values()):
-                self._merge(edition, [max(shares, key=shares.__getitem__)], dead)
+                self._merge(build, [max(shares, key=shares.__getitem__)], dead)
             else:
-                self._commit(edition, dead=dead)
+                self._commit(build, dead=dead)
         else:
             return False
         return True
 
-    def _merge(self, edition: Edition, chosen: Sequence[SegmentInfo], dead: set[int]) -> None:
+    def _merge(self, build: Build, chosen: Sequence[SegmentInfo], dead: set[int]) -> None:
         members = self._members(chosen)
         postings = merge_postings([self._segments.open(info.name) for info in chosen], np.array(list(members & dead)))
-        self._commit(edition, segments=chosen, dead=members & dead, into=self._write(members - dead, postings))
+        self._commit(build, segments=chosen, dead=members & dead, into=self._write(members - dead, postings))
 
     def _rebuild(self, segment: str) -> None:
-        if not _edition_of(self._catalog.read(), segment):
+        if not _build_of(self._catalog.read(), segment):
             return
         # Listed before the manifest is read, which therefore has every one of them in a segment or in the tail.
         ids = {record.id for record in all_records(self._references)}
         manifest = self._catalog.read()
-        edition = _edition_of(manifest, segment)
-        if edition is None:
+        build = _build_of(manifest, segment)
+        if build is None:
             return
-        if edition is manifest.staged:  # nobody knows which references it had reached, so the retraining starts over
+        if build is manifest.staged:  # nobody knows which references it had reached, so the retraining starts over
             self._catalog.change(lambda latest: latest.but(staged=None, retraining=None))
             return
-        lost = [info for info in edition.segments if info.name == segment or not self._opens(info)]
-        held = self._members([info for info in edition.segments if info not in lost]).union(edition.tail)
-        missing = sorted(ids - held - set(edition.dead))
+        lost = [info for info in build.segments if info.name == segment or not self._opens(info)]
+        held = self._members([info for info in build.segments if info not in lost]).union(build.tail)
+        missing = sorted(ids - held - set(build.dead))
         batches = (missing[start : start + FLUSH_REFERENCES] for start in range(0, len(missing), FLUSH_REFERENCES))
-        new = [info for batch in batches for info in self._invert(edition, batch)]
-        self._commit(edition, segments=lost, dead=set(edition.dead) - held, into=new)
+        new = [info for batch in batches for info in self._invert(build, batch)]
+        self._commit(build, segments=lost, dead=set(build.dead) - held, into=new)
         self._sweep()
 
     def _opens(self, info: SegmentInfo) -> bool:
@@ -165,8 +165,8 @@ class Merger:
     def _members(self, segments: Sequence[SegmentInfo]) -> set[int]:
         return {member for info in segments for member in self._segments.open(info.name).directory.members.tolist()}
 
-    def _invert(self, edition: Edition, ids: Sequence[int]) -> list[SegmentInfo]:
-        return self._write(ids, iter([SortedPostings.of_entries(self._references.entries(edition.name, ids))]))
+    def _invert(self, build: Build, ids: Sequence[int]) -> list[SegmentInfo]:
+        return self._write(ids, iter([SortedPostings.of_entries(self._references.entries(build.name, ids))]))
 
     def _write(self, members: Collection[int], parts: Iterator[SortedPostings]) -> list[SegmentInfo]:
         if not members:
@@ -177,21 +177,21 @@ class Merger:
 
     def _commit(
         self,
-        edition: Edition,
+        build: Build,
         *,
         segments: Collection[SegmentInfo] = (),
         tail: Collection[int] = (),
         dead: Collection[int],
         into: Sequence[SegmentInfo] = (),
     ) -> None:
-        def rewrite(latest: Edition) -> Edition:
+        def rewrite(latest: Build) -> Build:
             return latest.rewritten(segments=segments, tail=tail, dead=dead, into=into)
 
-        self._catalog.change(lambda manifest: manifest.with_edition(edition.name, rewrite))
+        self._catalog.change(lambda manifest: manifest.with_build(build.name, rewrite))
 
     def _sweep(self) -> None:
-        self._segments.sweep({info.name for edition in self._catalog.read().editions for info in edition.segments})
+        self._segments.sweep({info.name for build in self._catalog.read().builds for info in build.segments})
 
 
-def _edition_of(manifest: Manifest, segment: str) -> Edition | None:
-    return next((e for e in manifest.editions if any(info.name == segment for info in e.segments)), None)
+def _build_of(manifest: Manifest, segment: str) -> Build | None:
+    return next((e for e in manifest.builds if any(info.name == segment for info in e.segments)), None)

@@ -8,7 +8,7 @@ from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store.contract import References, Segments
-from rehue_server.store.index.manifest import Catalog, Edition
+from rehue_server.store.index.manifest import Build, Catalog
 from rehue_server.store.index.merging import TAIL_REFERENCES
 from rehue_server.store.index.segment import LostSegmentError, Segment
 from rehue_server.store.index.snapshot import Snapshot
@@ -26,67 +26,67 @@ class Reader:
     ) -> None:
         self._catalog, self._references, self._segments, self._recover = catalog, references, segments, recover
         self._lock = threading.Lock()
-        self._latest: tuple[Edition, Snapshot] | None = None
+        self._latest: tuple[Build, Snapshot] | None = None
         self._open: dict[str, Segment] = {}
         self._tail: dict[tuple[str, tuple[int, ...]], Segment] = {}
         self._last_piece: dict[tuple[str, int], Entry] = {}
 
-    def snapshot(self, edition: Edition, vocabulary: Vocabulary) -> Snapshot:
-        """Open this generation of an edition or, if one of its segments is gone, a later one."""
+    def snapshot(self, build: Build, vocabulary: Vocabulary) -> Snapshot:
+        """Open this generation of a build or, if one of its segments is gone, a later one."""
         for _ in range(_ATTEMPTS - 1):
             try:
-                return self._opened(edition, vocabulary)
+                return self._opened(build, vocabulary)
             except LostSegmentError as error:
-                edition = self._after_loss(edition, error)
-        return self._opened(edition, vocabulary)
+                build = self._after_loss(build, error)
+        return self._opened(build, vocabulary)
 
     def close(self) -> None:
         """Let go of the maps and the tail."""
         self._latest, self._open, self._tail = None, {}, {}
 
-    def _opened(self, edition: Edition, vocabulary: Vocabulary) -> Snapshot:
+    def _opened(self, build: Build, vocabulary: Vocabulary) -> Snapshot:
         with self._lock:
-            if self._latest is None or self._latest[0] is not edition:
-                segments = [*self._open_segments(edition), *self._invert_tail(edition)]
+            if self._latest is None or self._latest[0] is not build:
+                segments = [*self._open_segments(build), *self._invert_tail(build)]
                 snapshot = Snapshot(
-                    edition,
+                    build,
                     vocabulary,
                     segments,
-                    fetch=partial(self._candidates, edition),
-                    recover=lambda error: self.snapshot(self._after_loss(edition, error), vocabulary),
+                    fetch=partial(self._candidates, build),
+                    recover=lambda error: self.snapshot(self._after_loss(build, error), vocabulary),
                 )
-                self._latest = edition, snapshot
+                self._latest = build, snapshot
             return self._latest[1]
 
-    def _open_segments(self, edition: Edition) -> list[Segment]:
-        self._open = {s.name: self._open.get(s.name) or self._segments.open(s.name) for s in edition.segments}
+    def _open_segments(self, build: Build) -> list[Segment]:
+        self._open = {s.name: self._open.get(s.name) or self._segments.open(s.name) for s in build.segments}
         return list(self._open.values())
 
-    def _invert_tail(self, edition: Edition) -> list[Segment]:
+    def _invert_tail(self, build: Build) -> list[Segment]:
         # In pieces, so that an add costs one piece even when a long merge has let the tail grow.
-        starts = range(0, len(edition.tail), TAIL_REFERENCES)
-        pieces = [(edition.name, edition.tail[start : start + TAIL_REFERENCES]) for start in starts]
+        starts = range(0, len(build.tail), TAIL_REFERENCES)
+        pieces = [(build.name, build.tail[start : start + TAIL_REFERENCES]) for start in starts]
         self._tail = {piece: self._tail.get(piece) or self._invert(*piece) for piece in pieces}
         return list(self._tail.values())
 
-    def _invert(self, edition: str, ids: Sequence[int]) -> Segment:
-        entries = {id_: entry for id_ in ids if (entry := self._last_piece.get((edition, id_)))}
-        entries |= self._references.entries(edition, [id_ for id_ in ids if id_ not in entries])
-        self._last_piece = {(edition, id_): entry for id_, entry in entries.items()}
+    def _invert(self, build: str, ids: Sequence[int]) -> Segment:
+        entries = {id_: entry for id_ in ids if (entry := self._last_piece.get((build, id_)))}
+        entries |= self._references.entries(build, [id_ for id_ in ids if id_ not in entries])
+        self._last_piece = {(build, id_): entry for id_, entry in entries.items()}
         return Segment.of_entries(entries)
 
-    def _candidates(self, edition: Edition, ids: Sequence[int]) -> list[Candidate]:
-        found = self._references.candidates(edition.name, ids)
+    def _candidates(self, build: Build, ids: Sequence[int]) -> list[Candidate]:
+        found = self._references.candidates(build.name, ids)
         if not ids or len(found) < len(ids):
-            self._latest_of(edition)  # entries also vanish with their edition, and that must not read as "no match"
+            self._latest_of(build)  # entries also vanish with their build, and that must not read as "no match"
         return [found[reference] for reference in ids if reference in found]
 
-    def _after_loss(self, edition: Edition, error: LostSegmentError) -> Edition:
+    def _after_loss(self, build: Build, error: LostSegmentError) -> Build:
         self._recover(error.segment)
-        return self._latest_of(edition)
+        return self._latest_of(build)
 
-    def _latest_of(self, edition: Edition) -> Edition:
-        latest = self._catalog.read().edition(edition.name)
+    def _latest_of(self, build: Build) -> Build:
+        latest = self._catalog.read().build(build.name)
         if latest is None:
             raise CodecMismatchError(_RETRAINED)
         return latest

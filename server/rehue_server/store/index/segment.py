@@ -7,7 +7,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -151,7 +151,7 @@ class Segment:
         """Invert a few entries into a segment that is stored nowhere."""
         postings = SortedPostings.of_entries(entries)
         directory, rows = Directory.of(np.array(list(entries)), [postings], write=lambda _: None), postings.rows
-        return cls("tail", directory, partial(rows.take, axis=0), lambda start, stop: rows[start:stop])
+        return cls("tail", directory, lambda places: rows.take(places, axis=0), lambda start, stop: rows[start:stop])
 
     def lookup(self, words: Integers) -> tuple[Integers, Bytes]:
         """Return how many rows each word has, and those rows, one word's after another's."""

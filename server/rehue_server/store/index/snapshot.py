@@ -7,7 +7,7 @@ import numpy as np
 
 from rehue_server.retrieval.postings import Candidate, Postings
 from rehue_server.retrieval.vocabulary import Vocabulary
-from rehue_server.store.index.manifest import Edition
+from rehue_server.store.index.manifest import Build
 from rehue_server.store.index.segment import LostSegmentError, Segment, codes_of, references_of
 from rehue_shared.arrays import Integers
 
@@ -33,7 +33,7 @@ class Snapshot:
 
     def __init__(
         self,
-        edition: Edition,
+        build: Build,
         vocabulary: Vocabulary,
         segments: Sequence[Segment],
         *,
@@ -41,7 +41,7 @@ class Snapshot:
         recover: Callable[[LostSegmentError], "Snapshot"],
     ) -> None:
         self.vocabulary = vocabulary
-        tombstones = np.array(edition.dead, np.uint32)
+        tombstones = np.array(build.dead, np.uint32)
         held = [(segment, segment.directory.members_among(tombstones)) for segment in segments]
         self.size = sum(len(segment.directory.members) - len(dead) for segment, dead in held)
         self._segments = [(segment, dead) for segment, dead in held if segment.directory.rows]
@@ -62,7 +62,7 @@ class Snapshot:
         order = np.argsort(words)  # ascending words walk each directory and map in one direction
         ascending = words[order].astype(np.intp)
         asked = [np.empty(0, order.dtype)]
-        references = [np.empty(0, np.uint32)]
+        references: list[Integers] = [np.empty(0, np.uint32)]
         codes = [np.empty((0, 1), f"V{self.vocabulary.code_bytes}")]
         for segment, dead in self._segments:
             counts, rows = segment.lookup(ascending)

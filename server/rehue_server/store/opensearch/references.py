@@ -11,9 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
-from rehue_server.store.contract import Outcome, Record, Reference, outcome
+from rehue_server.store.contract import PutStatus, Record, Reference, put_status
 from rehue_server.store.entries import PackedEntry, pack_entry, unpack_entries
-from rehue_server.store.index.manifest import KIND, Catalog, Edition, Manifest
+from rehue_server.store.index.manifest import KIND, Build, Catalog, Manifest
 from rehue_server.store.opensearch.cluster import Cluster, Json, Write, blob
 from rehue_server.store.opensearch.documents import ClusterDocuments, contending
 from rehue_shared.errors import CodecMismatchError
@@ -28,9 +28,9 @@ class ClusterReferences:
     def __init__(self, cluster: Cluster, documents: ClusterDocuments) -> None:
         self._cluster, self._documents, self._catalog = cluster, documents, Catalog(documents)
 
-    def put(self, references: Sequence[Reference], *, replace: bool) -> list[Outcome]:
+    def put(self, references: Sequence[Reference], *, replace: bool) -> list[PutStatus]:
         infos = dict(zip(self._prepare(references), (reference.info for reference in references), strict=True))
-        outcomes: dict[int, Outcome] = {}
+        outcomes: dict[int, PutStatus] = {}
         for _ in contending():
             outcomes |= self._claim({id_: info for id_, info in infos.items() if id_ not in outcomes}, replace=replace)
             if len(outcomes) == len(infos):
@@ -63,13 +63,13 @@ class ClusterReferences:
         found = self._cluster.get("images", [str(id_) for id_ in ids], ["file"])
         return {int(key): blob(image.fields["file"]) for key, image in found.items()}
 
-    def entries(self, edition: str, ids: Sequence[int]) -> dict[int, Entry]:
+    def entries(self, build: str, ids: Sequence[int]) -> dict[int, Entry]:
         parts = PackedEntry._fields
-        found = self._entries(edition, ids, parts)
+        found = self._entries(build, ids, parts)
         return unpack_entries({id_: PackedEntry(*(blob(found[id_][part]) for part in parts)) for id_ in found})
 
-    def candidates(self, edition: str, ids: Sequence[int]) -> dict[int, Candidate]:
-        found = self._entries(edition, ids, ["name", "features", "swatch"])
+    def candidates(self, build: str, ids: Sequence[int]) -> dict[int, Candidate]:
+        found = self._entries(build, ids, ["name", "features", "swatch"])
         named = self._named([fields["name"] for fields in found.values()])
         return {
             id_: Candidate(fields["name"], named[id_]["sha256"], blob(fields["features"]), blob(fields["swatch"]))
@@ -77,16 +77,16 @@ class ClusterReferences:
             if id_ in named
         }
 
-    def put_entries(self, edition: str, entries: Mapping[int, Entry]) -> None:
+    def put_entries(self, build: str, entries: Mapping[int, Entry]) -> None:
         images = self._cluster.get("images", [str(id_) for id_ in entries], ["name"])
         names = {int(key): image.fields["name"] for key, image in images.items()}
-        self._cluster.write(_entry_write(edition, id_, name, entries[id_]) for id_, name in names.items())
+        self._cluster.write(_entry_write(build, id_, name, entries[id_]) for id_, name in names.items())
 
     def sweep(self) -> None:
-        editions = {"size": 0, "aggs": {"editions": {"terms": {"field": "edition", "size": 100}}}}
-        buckets = self._cluster.search("entries", editions)["aggregations"]["editions"]["buckets"]
-        manifest = self._catalog.read()  # after the search, so that an edition staged meanwhile counts as in use
-        stale = [bucket["key"] for bucket in buckets if not manifest.edition(bucket["key"])]
+        builds = {"size": 0, "aggs": {"builds": {"terms": {"field": "edition", "size": 100}}}}
+        buckets = self._cluster.search("entries", builds)["aggregations"]["builds"]["buckets"]
+        manifest = self._catalog.read()  # after the search, so that a build staged meanwhile counts as in use
+        stale = [bucket["key"] for bucket in buckets if not manifest.build(bucket["key"])]
         self._cluster.delete_all("entries", {"terms": {"edition": stale}})
         old = {"range": {"written": {"lte": time.time() - ABANDONED_SECONDS}}}
         for page in self._cluster.scan("images", old, ["name"]):
@@ -98,12 +98,12 @@ class ClusterReferences:
 
     def _prepare(self, references: Sequence[Reference]) -> list[int]:
         """Write all but the names, and return the ids."""
-        editions = self._catalog.read().editions_for(references)
+        builds = self._catalog.read().builds_for(references)
         ids = self._documents.count_off(KIND, "ids", len(references))
-        self._cluster.write(_part_writes(editions, dict(zip(ids, references, strict=True))))
+        self._cluster.write(_part_writes(builds, dict(zip(ids, references, strict=True))))
 
         def enter(manifest: Manifest) -> Manifest:
-            if not {edition.name for edition in manifest.editions} <= {edition.name for edition in editions}:
+            if not {build.name for build in manifest.builds} <= {build.name for build in builds}:
                 raise CodecMismatchError("A retraining began while this reference was added. Add it again.")
             return manifest.with_references(added=ids)
 
@@ -114,12 +114,12 @@ class ClusterReferences:
             raise
         return ids
 
-    def _claim(self, infos: Mapping[int, ReferenceInfo], *, replace: bool) -> dict[int, Outcome]:
+    def _claim(self, infos: Mapping[int, ReferenceInfo], *, replace: bool) -> dict[int, PutStatus]:
         """Try to give ids their names. Those whose name another server changed meanwhile get no outcome."""
         found = self._cluster.get("names", [info.name for info in infos.values()])
         held = {id_: found[info.name] for id_, info in infos.items() if info.name in found}
         outcomes = {
-            id_: outcome(held[id_].fields["sha256"] if id_ in held else None, info.sha256, replace=replace)
+            id_: put_status(held[id_].fields["sha256"] if id_ in held else None, info.sha256, replace=replace)
             for id_, info in infos.items()
         }
         claims = [id_ for id_ in infos if outcomes[id_] in ("added", "replaced")]
@@ -133,12 +133,12 @@ class ClusterReferences:
 
     def _bury(self, ids: Sequence[int]) -> None:
         if ids:
-            editions = self._catalog.change(lambda manifest: manifest.with_references(removed=ids)).editions
-            self._cluster.write(Write("entries", f"{edition.name}/{id_}", None) for edition in editions for id_ in ids)
+            builds = self._catalog.change(lambda manifest: manifest.with_references(removed=ids)).builds
+            self._cluster.write(Write("entries", f"{build.name}/{id_}", None) for build in builds for id_ in ids)
             self._cluster.write(Write("images", str(id_), None) for id_ in ids)  # last, as `sweep` goes by them
 
-    def _entries(self, edition: str, ids: Sequence[int], fields: Sequence[str]) -> dict[int, Json]:
-        found = self._cluster.get("entries", [f"{edition}/{id_}" for id_ in ids], fields)
+    def _entries(self, build: str, ids: Sequence[int], fields: Sequence[str]) -> dict[int, Json]:
+        found = self._cluster.get("entries", [f"{build}/{id_}" for id_ in ids], fields)
         return {int(key.rpartition("/")[2]): entry.fields for key, entry in found.items()}
 
     def _named(self, names: Sequence[str]) -> dict[int, Json]:
@@ -157,14 +157,14 @@ def _name_write(id_: int, info: ReferenceInfo) -> Write:
     )
 
 
-def _entry_write(edition: str, id_: int, name: str, entry: Entry) -> Write:
+def _entry_write(build: str, id_: int, name: str, entry: Entry) -> Write:
     parts = pack_entry(entry)._asdict()
-    return Write("entries", f"{edition}/{id_}", {"edition": edition, "name": name, "count": len(entry.words), **parts})
+    return Write("entries", f"{build}/{id_}", {"edition": build, "name": name, "count": len(entry.words), **parts})
 
 
-def _part_writes(editions: Sequence[Edition], references: Mapping[int, Reference]) -> Iterator[Write]:
+def _part_writes(builds: Sequence[Build], references: Mapping[int, Reference]) -> Iterator[Write]:
     for id_, reference in references.items():
         name = reference.info.name
         yield Write("images", str(id_), {"name": name, "written": int(time.time()), "file": reference.image})
-        for edition in editions:
-            yield _entry_write(edition.name, id_, name, reference.entries[edition.vocabulary])
+        for build in builds:
+            yield _entry_write(build.name, id_, name, reference.entries[build.vocabulary])

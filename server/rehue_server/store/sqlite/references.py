@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
-from rehue_server.store.contract import Documents, Outcome, Record, Reference, outcome
+from rehue_server.store.contract import Documents, PutStatus, Record, Reference, put_status
 from rehue_server.store.entries import PackedEntry, pack_entry, unpack_entries
 from rehue_server.store.index.manifest import Catalog
 from rehue_server.store.sqlite.database import Database
@@ -22,19 +22,19 @@ class SqliteReferences:
     def __init__(self, database: Database, documents: Documents) -> None:
         self._database, self._query, self._catalog = database, database.query, Catalog(documents)
 
-    def put(self, references: Sequence[Reference], *, replace: bool) -> list[Outcome]:
-        outcomes: list[Outcome] = []
+    def put(self, references: Sequence[Reference], *, replace: bool) -> list[PutStatus]:
+        outcomes: list[PutStatus] = []
         added, removed = list[int](), list[int]()
         with self._database.transaction():
-            editions = self._catalog.read().editions_for(references)
+            builds = self._catalog.read().builds_for(references)
             for reference in references:
                 held = self._query("SELECT sha256 FROM refs WHERE name = ?", reference.info.name)
-                outcomes.append(outcome(held[0][0] if held else None, reference.info.sha256, replace=replace))
+                outcomes.append(put_status(held[0][0] if held else None, reference.info.sha256, replace=replace))
                 if outcomes[-1] in ("added", "replaced"):
                     removed += self._delete(reference.info.name)
                     added.append(self._insert(reference))
-                    for edition in editions:
-                        self.put_entries(edition.name, {added[-1]: reference.entries[edition.vocabulary]})
+                    for build in builds:
+                        self.put_entries(build.name, {added[-1]: reference.entries[build.vocabulary]})
             if added:
                 self._catalog.change(lambda manifest: manifest.with_references(added=added, removed=removed))
         return outcomes
@@ -57,26 +57,26 @@ class SqliteReferences:
     def images(self, ids: Sequence[int]) -> dict[int, bytes]:
         return dict(self._query(f"SELECT id, file FROM images WHERE id {_AMONG}", json.dumps(ids)))
 
-    def entries(self, edition: str, ids: Sequence[int]) -> dict[int, Entry]:
+    def entries(self, build: str, ids: Sequence[int]) -> dict[int, Entry]:
         sql = f"SELECT id, checksum, swatch, features, words, codes FROM entries WHERE edition = ? AND id {_AMONG}"
-        return unpack_entries({row[0]: PackedEntry(*row[1:]) for row in self._query(sql, edition, json.dumps(ids))})
+        return unpack_entries({row[0]: PackedEntry(*row[1:]) for row in self._query(sql, build, json.dumps(ids))})
 
-    def candidates(self, edition: str, ids: Sequence[int]) -> dict[int, Candidate]:
+    def candidates(self, build: str, ids: Sequence[int]) -> dict[int, Candidate]:
         sql = "SELECT id, name, sha256, features, swatch FROM entries JOIN refs USING (id)"
-        rows = self._query(f"{sql} WHERE edition = ? AND id {_AMONG}", edition, json.dumps(ids))
+        rows = self._query(f"{sql} WHERE edition = ? AND id {_AMONG}", build, json.dumps(ids))
         return {row[0]: Candidate(*row[1:]) for row in rows}
 
-    def put_entries(self, edition: str, entries: Mapping[int, Entry]) -> None:
+    def put_entries(self, build: str, entries: Mapping[int, Entry]) -> None:
         sql = "REPLACE INTO entries SELECT id, ?, ?, ?, ?, ?, ?, ? FROM refs WHERE id = ?"
         with self._database.transaction():
             for id_, entry in entries.items():
-                self._query(sql, edition, len(entry.words), *pack_entry(entry), id_)
+                self._query(sql, build, len(entry.words), *pack_entry(entry), id_)
 
     def sweep(self) -> None:
         stale = f"SELECT rowid FROM entries WHERE edition NOT {_AMONG} LIMIT {_SWEEP_ROWS}"
         while True:
             with self._database.transaction():
-                live = json.dumps([edition.name for edition in self._catalog.read().editions])
+                live = json.dumps([build.name for build in self._catalog.read().builds])
                 if not self._query(f"DELETE FROM entries WHERE rowid IN ({stale}) RETURNING 1", live):
                     return
 

@@ -49,7 +49,9 @@ class SegmentFiles:
         if len(data) != size + -size % 8 + directory.size:
             raise LostSegmentError(name)
         rows: Bytes = np.frombuffer(data, np.uint8, size).reshape(-1, directory.row_bytes)
-        return Segment(name, directory, partial(rows.take, axis=0), partial(self._read, name, directory.row_bytes))
+        return Segment(
+            name, directory, lambda places: rows.take(places, axis=0), partial(self._read, name, directory.row_bytes)
+        )
 
     def sweep(self, keep: Collection[str]) -> None:
         for path in self._folder.glob("*.segment"):

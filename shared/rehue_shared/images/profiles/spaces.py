@@ -37,7 +37,7 @@ def _mirrored(curve: Step, values: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class ColorSpace:
     """sRGB, with or without a profile that says so."""
 
     profile: bytes | None = None
@@ -59,11 +59,11 @@ class Space:
         return _unchanged
 
 
-SRGB = Space()
+SRGB = ColorSpace()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MatrixSpace(Space):
+class MatrixSpace(ColorSpace):
     """Tone curves and a matrix: Display P3, Adobe RGB, ProPhoto RGB, a gray profile. Runs on tables."""
 
     light: Floats
@@ -111,7 +111,7 @@ class MatrixSpace(Space):
 
 
 @dataclass(frozen=True, eq=False)
-class TableSpace(Space):
+class TableSpace(ColorSpace):
     """An RGB profile made of lookup tables, such as a scanner's. Runs on Little CMS, several times slower."""
 
     prefers_bands = True
@@ -141,12 +141,12 @@ def _srgb_tables() -> tuple[Floats, Floats]:
     return np.dstack([encoded] * 3), np.dstack([linear] * 3)
 
 
-def space_of(profile: bytes) -> Space | None:
+def space_of(profile: bytes) -> ColorSpace | None:
     """Return the space of an RGB or gray profile, or None if colors cannot be converted both from it and to it."""
     return _cached_space(profile) if len(profile) <= _CACHED_BYTES else _space(profile)
 
 
-def _space(profile: bytes) -> Space | None:
+def _space(profile: bytes) -> ColorSpace | None:
     tags = read_tags(profile)
     if b"A2B0" in tags and color_model(profile) == b"RGB":
         return _table_space(profile) if b"B2A0" in tags else None
@@ -163,7 +163,7 @@ def _space(profile: bytes) -> Space | None:
 _cached_space = lru_cache(maxsize=8)(_space)
 
 
-def _matrix_space(profile: bytes, curves: list[memoryview], matrix: Floats) -> Space | None:
+def _matrix_space(profile: bytes, curves: list[memoryview], matrix: Floats) -> ColorSpace | None:
     coarse = np.linspace(0, 1, 256)
     light = np.stack([read_curve(curve, coarse) for curve in curves])
     usable = np.isfinite(light).all() and (np.abs(light[:, -1] - light[:, 0] - 1) < 0.5).all()
@@ -172,7 +172,7 @@ def _matrix_space(profile: bytes, curves: list[memoryview], matrix: Floats) -> S
     # White stays white: rounding tints it in every profile, and some old ones were never adapted to D50.
     matrix = matrix / matrix.sum(axis=1, keepdims=True)
     if np.abs(matrix - np.eye(3)).max() < _SAME_MATRIX and np.abs(to_srgb(light) - coarse).max() < _SAME_CURVE:
-        return Space(profile)
+        return ColorSpace(profile)
     fine = {bytes(curve): np.empty(0) for curve in curves}  # most profiles have one curve three times
     for curve in fine:
         fine[curve] = np.maximum.accumulate(read_curve(memoryview(curve), np.linspace(0, 1, FINE)).clip(0, 1))
@@ -180,7 +180,7 @@ def _matrix_space(profile: bytes, curves: list[memoryview], matrix: Floats) -> S
     return MatrixSpace(profile, light=table, matrix=matrix)
 
 
-def _table_space(profile: bytes) -> Space | None:
+def _table_space(profile: bytes) -> ColorSpace | None:
     space = TableSpace(profile)
     try:
         space.writer()(space.reader(np.dtype(np.uint8))(np.zeros((1, 1, 3), np.uint8)))

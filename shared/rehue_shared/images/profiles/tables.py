@@ -5,12 +5,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from rehue_shared.arrays import Floats, Integers
+from rehue_shared.arrays import Floats
 
-Step = Callable[[Floats], Floats]
-"""Takes a strip (rows, width, 3) and returns another."""
+Step = Callable[[NDArray[Any]], NDArray[Any]]
+"""Takes a strip (rows, width, 3) and returns another. Steps pass integer samples or floats, as their tables hold."""
 
 FINE = 65536
 """The entries of a table that floats are looked up in."""
@@ -29,8 +29,8 @@ def ramp(count: int) -> Floats:
 
 
 def quantize(
-    values: Floats, dtype: np.dtype[Any], low: float = 0, high: float = 1, *, out: Integers | None = None
-) -> Integers:
+    values: Floats, dtype: np.dtype[Any], low: float = 0, high: float = 1, *, out: NDArray[Any] | None = None
+) -> NDArray[Any]:
     """Clip values to low..high, and round them to the whole range of `dtype`. Floats are only clipped."""
     if dtype not in _DEPTHS:
         return values.clip(low, high, out=out)
@@ -39,9 +39,9 @@ def quantize(
     return cv2.addWeighted(values, scale, values, 0, -low * scale, dst=out, dtype=_DEPTHS[dtype])
 
 
-def sample_lookup(table: Floats, dtype: DTypeLike = np.float32) -> Step:
+def sample_lookup(table: NDArray[Any], dtype: DTypeLike = np.float32) -> Step:
     """Return the step that looks up uint8 or uint16 samples in a table (1, 256 or 65536, 3)."""
-    table = table.astype(dtype, copy=False)
+    table = np.asarray(table, dtype)
     if (table[..., 0] == table[..., 1]).all() and (table[..., 1] == table[..., 2]).all():
         table = table[..., 0]  # one table for all channels is twice as fast
     table = np.ascontiguousarray(table)

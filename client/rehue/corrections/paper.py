@@ -1,0 +1,18 @@
+"""How the enhancement paper's adjustment is painted."""
+
+import cv2
+
+from rehue.corrections.base import Correction, Painter
+from rehue_shared.adjustment.paper import PaperAdjustment, saturation_matrix, tone
+
+
+class PaperCorrection(PaperAdjustment, Correction):
+    """The paper's adjustment in a recipe."""
+
+    def painter(self, width: int, height: int) -> Painter:
+        """Prepare to paint an image of any size."""
+        matrix = saturation_matrix(self.saturation)
+        return Painter(
+            paint=lambda strip, _row: cv2.transform(strip, matrix),
+            curves=lambda colors: tone(colors, self.brightness, self.contrast, self.pivot),
+        )

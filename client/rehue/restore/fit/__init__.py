@@ -1,0 +1,1 @@
+"""From a matched photo to its correction."""

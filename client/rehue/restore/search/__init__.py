@@ -1,0 +1,1 @@
+"""Choose features, ask the server, and ask again while unsure."""

@@ -1,0 +1,1 @@
+"""Hold what the server offers against the photo's own pixels."""

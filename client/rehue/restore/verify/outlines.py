@@ -1,0 +1,52 @@
+"""How the objects in one photo lie to each other. An outline is (4, 2) corners, clockwise, in fractions."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from rehue.restore.verify.match import Match
+from rehue_shared.arrays import Floats, Mask
+from rehue_shared.geometry import SQUARE
+
+SAME_PLACE = 0.8  # overlap, as a share of the smaller outline: stacked objects have less, editions cropped apart more
+
+
+def within(outline: Floats, points: Floats, *, grown: float = 1.0) -> Mask:
+    """Which of (n, 2) points lie in an outline that is enlarged about its center by the factor `grown`."""
+    center = outline.mean(axis=0)
+    edges = np.roll(outline, -1, axis=0) - outline
+    offsets = ((points - center) / grown + center)[:, None] - outline
+    return np.asarray((edges[:, 0] * offsets[..., 1] >= edges[:, 1] * offsets[..., 0]).all(axis=1))
+
+
+def area_in_photo(outline: Floats) -> float:
+    """The share of the photo within an outline."""
+    return _overlap(outline, SQUARE)
+
+
+def same_place(one: Floats, other: Floats) -> bool:
+    """Whether two outlines are those of one object."""
+    return _overlap(one, other) > SAME_PLACE * min(_area(one), _area(other))
+
+
+def main_first(matches: Sequence[Match]) -> list[Match]:
+    """Order objects by how much of the photo each covers. Where two overlap, the one with inliers there is on top."""
+
+    def shown(match: Match) -> float:
+        above = (other for other in matches if _inliers_on(other, match) > _inliers_on(match, other))
+        return area_in_photo(match.outline) - sum(_overlap(match.outline, other.outline) for other in above)
+
+    return sorted(matches, key=shown, reverse=True)
+
+
+def _inliers_on(match: Match, other: Match) -> float:
+    return match.inliers * float(within(other.outline, match.points).mean())
+
+
+def _overlap(one: Floats, other: Floats) -> float:
+    return float(cv2.intersectConvexConvex(one.astype(np.float32), other.astype(np.float32))[0])
+
+
+def _area(outline: Floats) -> float:
+    return cv2.contourArea(outline.astype(np.float32))

@@ -1,0 +1,65 @@
+"""A style as it is stored: named arrays in NumPy's .npz format, with a section for each kind of method."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rehue_shared.arrays import Floats
+from rehue_shared.errors import StorageError
+
+if TYPE_CHECKING:
+    from rehue_server.enhance.auto import Taste
+    from rehue_server.enhance.paper.ranker import Ranker
+
+VERSION = 1
+DEFAULT_FILE = files("rehue_server.enhance") / "default_style.npz"
+
+
+class Style:
+    """A section is unpacked, and its method imported, when a request first needs it."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    @cached_property
+    def taste(self) -> "Taste":
+        """What `auto` reads."""
+        from rehue_server.enhance.auto import Taste
+
+        return Taste.from_arrays(self._section("auto/"))
+
+    @cached_property
+    def model(self) -> "Ranker":
+        """What the paper's two methods read."""
+        from rehue_server.enhance.paper.ranker import Ranker
+
+        return Ranker(**self._section("paper/"))
+
+    def _section(self, prefix: str) -> dict[str, NDArray[Any]]:
+        try:
+            with np.load(io.BytesIO(self._data), allow_pickle=False) as arrays:
+                if (version := int(arrays["version"])) != VERSION:
+                    raise StorageError(f"The style has version {version}, and this release reads {VERSION}. Update.")
+                return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+        except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
+            raise StorageError("The style is damaged. Train it again.") from error
+
+
+def pack_style(**sections: Mapping[str, Floats]) -> bytes:
+    """Return the file that holds the sections `paper` and `auto`. Equal arrays give equal bytes."""
+    arrays = {f"{section}/{name}": array for section, named in sections.items() for name, array in named.items()}
+    file = io.BytesIO()
+    np.savez_compressed(file, allow_pickle=False, version=VERSION, **arrays)
+    return file.getvalue()
+
+
+@cache
+def default_style() -> Style:
+    """The shipped style of the paper's methods. `auto` needs none."""
+    return Style(DEFAULT_FILE.read_bytes())

@@ -1,1 +1,0 @@
-"""Learning what the server matches and ranks with."""

@@ -1,0 +1,40 @@
+"""Checks of the options that the Python API, the CLI and the page share."""
+
+from enum import StrEnum
+from typing import TypeVar
+
+from rehue_shared.errors import UsageError
+from rehue_shared.limits import MAX_QUALITY, MIN_QUALITY
+
+DEFAULT_MARGIN = 2.0  # percent of the object: its edges show, and little of the table
+MAX_MARGIN = 50
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def choose(choices: type[Choice], value: str) -> Choice:
+    """Return the member of `choices` that `value` names."""
+    try:
+        return choices(value)
+    except ValueError:
+        raise UsageError(f"{value!r} is no {choices.__name__.lower()}. Choose from {', '.join(choices)}.") from None
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a value outside low..high, NaN included."""
+    if not low <= value <= high:
+        raise UsageError(f"The {name} must be from {low:g} to {high:g}, not {value}.")
+
+
+def check_strength(strength: float) -> float:
+    """Return a valid strength."""
+    check_range("strength", strength, 0, 1)
+    return float(strength)
+
+
+def check_encoding(quality: int | None, max_size: int | None) -> None:
+    """Refuse a quality or a size that no file can have."""
+    if quality is not None:
+        check_range("quality", quality, MIN_QUALITY, MAX_QUALITY)
+    if max_size is not None and max_size < 1:
+        raise UsageError(f"The largest size must be at least 1 pixel, not {max_size}.")
