@@ -2,17 +2,17 @@
 
 FROM python:3.13-slim AS source
 WORKDIR /source
-COPY pyproject.toml README.md LICENSE ./
+COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY shared shared
 COPY client client
 COPY server server
 RUN python -m venv --without-pip /opt/rehue
 
 FROM source AS camera-packages
-RUN python -m pip --python /opt/rehue install --no-cache-dir ".[ui]"
+RUN python -m pip --python /opt/rehue install --no-cache-dir --constraint constraints.txt ".[ui]"
 
 FROM source AS server-packages
-RUN python -m pip --python /opt/rehue install --no-cache-dir ".[opensearch]"
+RUN python -m pip --python /opt/rehue install --no-cache-dir --constraint constraints.txt ".[opensearch]"
 
 FROM python:3.13-slim AS runtime
 # A new volume takes its owner from the folder that it is mounted on.

@@ -2,8 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+EXTRAS := .[server,surf,opensearch]
+# pyvips is pure Python, and comes as source only.
+RESOLVE := $(BIN)/uv pip compile --quiet --no-annotate --no-header --only-binary :all: --no-binary pyvips pyproject.toml
+PLATFORMS := aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-manylinux_2_28 x86_64-manylinux_2_28
 
-.PHONY: demo test test-cluster lint bench constraints
+.PHONY: demo test test-cluster test-lowest lint bench constraints check-wheels
 
 demo: .venv/.server
 	$(BIN)/rehue demo -o rehue-demo
@@ -14,6 +18,14 @@ test: .venv/.develop
 # NODES=1 starts one OpenSearch node instead of three. REHUE_TEST_OPENSEARCH_URL starts none.
 test-cluster: .venv/.develop
 	$(BIN)/pytest -m cluster
+
+# The tests, with the oldest version of each dependency that pyproject.toml allows.
+test-lowest: .venv/.resolve
+	mkdir -p build
+	$(RESOLVE) --all-extras --resolution lowest-direct > build/lowest.txt
+	$(PYTHON) -m venv --clear --upgrade-deps build/lowest
+	build/lowest/bin/python -m pip install --quiet --constraint build/lowest.txt --editable "$(EXTRAS)" --group test
+	build/lowest/bin/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/.develop
 	$(BIN)/ruff check .
@@ -30,6 +42,13 @@ bench: .venv/.bench
 constraints: .venv/.bench
 	$(BIN)/python -m pip list --format freeze --exclude rehue --exclude pip --exclude setuptools > constraints.txt
 
+# Fails unless every pin of the server has a wheel for macOS 14, Windows, and Linux on Arm and x86.
+check-wheels: .venv/.resolve
+	for platform in $(PLATFORMS); do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(RESOLVE) --extra opensearch --constraint constraints.txt \
+			--python-platform $$platform > /dev/null || exit 1; \
+	done
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -39,7 +58,11 @@ $(BIN)/python:
 	touch $@
 
 .venv/.develop: .venv/.server
-	$(INSTALL) --editable ".[server,surf,opensearch]" --group test --group lint
+	$(INSTALL) --editable "$(EXTRAS)" --group test --group lint
+	touch $@
+
+.venv/.resolve: .venv/.server
+	$(INSTALL) --group resolve
 	touch $@
 
 .venv/.bench: .venv/.develop
