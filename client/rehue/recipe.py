@@ -13,9 +13,10 @@ from rehue.rendering import Frame, cube
 from rehue.rendering.likeness import Likeness
 from rehue_shared.choices import Method, Model
 from rehue_shared.errors import RecipeError
+from rehue_shared.limits import MAX_OBJECTS
 from rehue_shared.value import Value
 
-VERSION: Final = 1
+VERSION: Final = 2  # adds kinds and fields to version 1, and changes the meaning of none
 MAX_RECIPE_BYTES = 4 * 2**20  # many times the largest that rehue writes
 
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")
@@ -32,11 +33,11 @@ class Recipe(Value):
     """A small, versioned value. docs/guide/recipes.md describes its JSON."""
 
     format: Literal["rehue-recipe"] = "rehue-recipe"
-    version: Literal[1] = VERSION
+    version: Literal[1, 2] = VERSION
     edit: Literal["restore", "enhance"]
     method: Model | Method
     style: str | None = Field(default=None, max_length=1000)
-    references: tuple[Origin, ...] = Field(default=(), max_length=64)
+    references: tuple[Origin, ...] = Field(default=(), max_length=MAX_OBJECTS)
     strength: float = Field(default=1.0, ge=0, le=1)
     correction: Annotated[RestoreCorrection | EnhanceCorrection, Field(discriminator="kind")]
     frame: Frame | None = None

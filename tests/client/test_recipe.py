@@ -54,8 +54,8 @@ def test_a_slip_in_editing_is_named(restored):
 
 
 def test_a_newer_version_is_refused_by_name():
-    with pytest.raises(RecipeError, match="version 2"):
-        rehue.Recipe.from_json('{"format": "rehue-recipe", "version": 2, "new": true}')
+    with pytest.raises(RecipeError, match="version 3"):
+        rehue.Recipe.from_json('{"format": "rehue-recipe", "version": 3, "new": true}')
 
 
 @pytest.mark.parametrize("text", ["", "{}", "[" * 100_000, b"\xff\xd8\xff"], ids=["empty", "bare", "deep", "jpeg"])
