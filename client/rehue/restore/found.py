@@ -1,10 +1,22 @@
-"""A known object in a photo, and the evidence for it."""
+"""What a search reports: the known objects in a photo, and the references that it could not decide on."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from rehue.restore.verify.match import Match
+    from rehue_shared.arrays import Floats
+
+Shape = Literal["flat", "solid", "scene"]
+Outline = tuple[tuple[float, float], ...]
+"""Four corners in fractions of the photo's width and height, clockwise from the object's top left."""
+
+SURE = 0.8  # the confidence below which a person should look
+
+
+def outline_of(corners: "Floats") -> Outline:
+    """Round (4, 2) corners for a report."""
+    return tuple((round(float(x), 4), round(float(y), 4)) for x, y in corners)
 
 
 @dataclass(frozen=True)
@@ -14,19 +26,59 @@ class FoundObject:
     match: "Match" = field(repr=False)
     glare: float
     """The share of the object that is blown out."""
+    shape: Shape = "flat"
 
     @property
     def reference(self) -> str:
         """The name of its reference."""
         return self.match.reference
 
+    @property
+    def confidence(self) -> float:
+        """0..1: how sure it is that the photo shows this reference."""
+        return round(float(self.match.confidence), 2)
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether a person should check the name."""
+        return self.confidence < SURE
+
+    @property
+    def outline(self) -> Outline:
+        """Where it lies in the photo."""
+        return outline_of(self.match.outline)
+
     def report(self) -> dict[str, Any]:
-        """Return the evidence as JSON data. The outline runs clockwise from the object's top left."""
+        """Return the object and its evidence as JSON data."""
         return {
             "reference": self.reference,
             "sha256": self.match.sha256,
+            "confidence": self.confidence,
+            "shape": self.shape,
             "inliers": int(self.match.inliers),
             "coverage": round(float(self.match.coverage), 3),
-            "outline": [[round(float(x), 4), round(float(y), 4)] for x, y in self.match.outline],
+            "outline": [list(corner) for corner in self.outline],
             "glare": round(float(self.glare), 4),
         }
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A reference that was considered for a place in the photo, and not accepted."""
+
+    reference: str
+    confidence: float
+    outline: Outline
+
+    def report(self) -> dict[str, Any]:
+        """Return the candidate as JSON data."""
+        return vars(self) | {"outline": [list(corner) for corner in self.outline]}
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A person's word that the photo shows a reference of the library, which overrules any doubt."""
+
+    reference: str
+    outline: Outline | None = None
+    """Roughly where, such as a candidate's outline. None is anywhere in the photo."""

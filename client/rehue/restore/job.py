@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rehue.recipe import Origin, Recipe
 from rehue.rendering.likeness import Likeness
 from rehue.restore.fit.restoration import fit_restoration
-from rehue.restore.found import FoundObject
+from rehue.restore.found import Confirmation, FoundObject
 from rehue.restore.messages import restore_message
 from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
 from rehue_shared.choices import Model, Space
@@ -24,6 +24,12 @@ class RestoreOptions:
     margin: float
     colorize: bool
     strength: float
+    each: bool = False
+    pad: float | None = None
+    """The width over the height of the white ground that a crop is centered on."""
+    within: str = ""
+    """A folder of the library, or empty for all of it."""
+    confirmed: tuple[Confirmation, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class Restored:
     message: str
     recipe: Recipe | None = None
     objects: tuple[FoundObject, ...] = ()
+    """The main object first."""
 
 
 def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[bytes], bytes], codec: Codec) -> Restored:

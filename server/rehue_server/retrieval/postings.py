@@ -28,6 +28,8 @@ class Candidate:
     sha256: str
     features: bytes
     swatch: bytes
+    has_fields: bool = False
+    """Whether it has catalog fields, which spares a client the request for them if not."""
 
 
 class Index(Protocol):

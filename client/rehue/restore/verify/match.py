@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rehue.restore.verify.alignment import align
-from rehue_shared.arrays import Bytes, Floats
+from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.geometry import SQUARE, is_plausible, project
 from rehue_shared.images import Preview
 from rehue_shared.swatch import Box, Swatch, decode_swatch
@@ -44,9 +44,17 @@ class Match:
     """(n, 2) inliers in the photo."""
     swatch: Swatch | None
     colors: Bytes | None
-    """(n, 3) the reference's mean colors around `points`, for the paper's models."""
+    """(n, 3) the reference's mean colors around `points`, for scenes and the paper's models."""
     patch: float = PATCH
     """The side of the squares that `colors` are the means of, as a fraction of the reference's longer side."""
+    confidence: float = 1.0
+    """0..1: how sure it is that the photo shows this reference."""
+    is_scene: bool = False
+    """Whether photo and reference are two views of a place. Then `colors` are given, and `homography` is only rough."""
+    disagreeing: Mask | None = None
+    """(rows, columns) the swatch's cells where the photo shows other detail, such as another edition's title."""
+    has_fields: bool = False
+    """Whether the library has catalog fields for the reference."""
 
     @property
     def is_convincing(self) -> bool:
