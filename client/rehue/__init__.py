@@ -16,14 +16,28 @@ from rehue_shared.errors import RehueError
 if TYPE_CHECKING:
     from rehue.client import Client
     from rehue.recipe import Recipe
-    from rehue.restore.found import FoundObject
+    from rehue.restore.found import Candidate, Confirmation, FoundObject
     from rehue.result import Result, apply
     from rehue.transport.traffic import Traffic
 
-__all__ = ["Client", "FoundObject", "Recipe", "RehueError", "Result", "Traffic", "__version__", "apply", "errors"]
+__all__ = [
+    "Candidate",
+    "Client",
+    "Confirmation",
+    "FoundObject",
+    "Recipe",
+    "RehueError",
+    "Result",
+    "Traffic",
+    "__version__",
+    "apply",
+    "errors",
+]
 
 _MODULES = {
+    "Candidate": "restore.found",
     "Client": "client",
+    "Confirmation": "restore.found",
     "FoundObject": "restore.found",
     "Recipe": "recipe",
     "Result": "result",

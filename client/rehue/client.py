@@ -2,12 +2,14 @@
 
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from rehue.references import References
+from rehue.restore.found import Confirmation
 from rehue.result import Result, open_photo, status_of, untouched
 from rehue.transport.connection import EmbeddedConnection, RemoteConnection
 from rehue.transport.traffic import Traffic
@@ -16,7 +18,7 @@ from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
 from rehue_shared.images import ImageInput, Source
 from rehue_shared.limits import MAX_VARIANTS
-from rehue_shared.options import DEFAULT_MARGIN, MAX_MARGIN, check_range, check_strength, choose
+from rehue_shared.options import DEFAULT_MARGIN, MAX_MARGIN, check_range, check_strength, choose, parse_pad
 from rehue_shared.service import Service
 
 if TYPE_CHECKING:
@@ -84,6 +86,10 @@ class Client:
         space: Space | str = Space.RGB,
         rectify: bool = False,
         margin: float = DEFAULT_MARGIN,
+        each: bool = False,
+        pad: str | None = None,
+        within: str | None = None,
+        confirmed: Iterable[Confirmation] = (),
         colorize: bool = False,
         unmatched: Unmatched | str = Unmatched.SKIP,
         strength: float = 1.0,
@@ -101,6 +107,10 @@ class Client:
             space=choose(Space, space),
             rectify=rectify,
             margin=margin,
+            each=each,
+            pad=None if pad is None else parse_pad(pad),
+            within=within or "",
+            confirmed=tuple(confirmed),
             colorize=colorize,
             strength=check_strength(strength),
         )

@@ -10,7 +10,7 @@ from rehue.recipe import Recipe
 from rehue.rendering import Encoded, render_array, render_file, render_pixels
 from rehue.rendering.likeness import PREVIEW_SIDE, Likeness
 from rehue.rendering.sheet import before_and_after
-from rehue.restore.found import FoundObject
+from rehue.restore.found import Candidate, FoundObject
 from rehue.transport.traffic import Link, Traffic
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
@@ -34,7 +34,11 @@ class Result:
     recipe: Recipe | None = field(default=None, repr=False)
     traffic: Traffic = field(default_factory=Traffic)
     objects: tuple[FoundObject, ...] = ()
-    """The main object first."""
+    """The main object first, and the others in reading order."""
+    candidates: tuple[Candidate, ...] = ()
+    """What was considered and not accepted, best first."""
+    crops: tuple["Result", ...] = field(default=(), repr=False)
+    """With `each`: every object by itself and head-on, in reading order."""
     variants: tuple["Result", ...] = field(default=(), repr=False)
     """The runners-up of an enhancement, best first."""
     metadata: Metadata = Metadata.ALL
@@ -46,6 +50,11 @@ class Result:
     def reference(self) -> str | None:
         """The name of the main object's reference."""
         return self.recipe.references[0].name if self.recipe and self.recipe.references else None
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether a person should check the names."""
+        return bool(self.candidates) or any(found.doubtful for found in self.objects)
 
     @cached_property
     def image(self) -> Bytes:
@@ -73,7 +82,8 @@ class Result:
             return self
         recipe = self.recipe.model_copy(update={"strength": check_strength(strength)})
         variants = tuple(variant.with_strength(strength) for variant in self.variants)
-        return replace(self, recipe=recipe, status=status_of(recipe), variants=variants)
+        crops = tuple(crop.with_strength(strength) for crop in self.crops)
+        return replace(self, recipe=recipe, status=status_of(recipe), variants=variants, crops=crops)
 
     def encode(
         self,
@@ -125,6 +135,8 @@ class Result:
         report: dict[str, Any] = {"status": self.status, "reference": self.reference, "message": self.message}
         if self.objects:
             report["objects"] = [found.report() for found in self.objects]
+        if self.candidates:
+            report["candidates"] = [candidate.report() for candidate in self.candidates]
         if self.recipe and self.recipe.edit == "enhance":
             report["parameters"] = self.recipe.correction.model_dump(mode="json", exclude={"kind"})
         return report | self.traffic.report(link and choose(Link, link), result_bytes=result_bytes)

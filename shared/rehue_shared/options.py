@@ -8,6 +8,7 @@ from rehue_shared.limits import MAX_QUALITY, MIN_QUALITY
 
 DEFAULT_MARGIN = 2.0  # percent of the object: its edges show, and little of the table
 MAX_MARGIN = 50
+MAX_PAD = 10  # the longer side of a padded crop over its shorter one
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -30,6 +31,17 @@ def check_strength(strength: float) -> float:
     """Return a valid strength."""
     check_range("strength", strength, 0, 1)
     return float(strength)
+
+
+def parse_pad(pad: str) -> float:
+    """Return the width over the height that a shape such as "4:5" stands for."""
+    try:
+        width, height = map(float, pad.split(":"))
+    except ValueError:
+        raise UsageError(f"{pad!r} is no shape to pad to. Give width and height, as in 1:1 or 4:5.") from None
+    if not (height > 0 and 1 / MAX_PAD <= width / height <= MAX_PAD):
+        raise UsageError(f"The shape to pad to must be from 1:{MAX_PAD} to {MAX_PAD}:1, not {pad}.")
+    return width / height
 
 
 def check_encoding(quality: int | None, max_size: int | None) -> None:
