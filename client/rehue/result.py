@@ -85,6 +85,11 @@ class Result:
         crops = tuple(crop.with_strength(strength) for crop in self.crops)
         return replace(self, recipe=recipe, status=status_of(recipe), variants=variants, crops=crops)
 
+    def with_source(self, source: Source) -> "Result":
+        """Return the same result for the photo as opened again, so that its pixels need not be held meanwhile."""
+        variants, crops = (tuple(part.with_source(source) for part in parts) for parts in (self.variants, self.crops))
+        return replace(self, source=source, variants=variants, crops=crops)
+
     def encode(
         self,
         format: str | None = None,
