@@ -138,7 +138,7 @@ class Client:
 
         check_range("number of variants", variants, 1, MAX_VARIANTS)
         options = EnhanceOptions(
-            style=style, method=choose(Method, method), variants=variants, strength=check_strength(strength)
+            style=style, method=choose(Method, method), variants=variants, strength=check_strength(strength, "enhance")
         )
         blank = untouched(photo, metadata=Metadata.ALL)
         readings = enhance_photo(blank.source, options, ask=self._connection.meter(blank.traffic).enhance)

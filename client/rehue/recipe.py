@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Final, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from rehue.corrections.enhancing import EnhanceCorrection
 from rehue.corrections.restoring import RestoreCorrection
@@ -14,6 +14,7 @@ from rehue.rendering.likeness import Likeness
 from rehue_shared.choices import Method, Model
 from rehue_shared.errors import RecipeError
 from rehue_shared.limits import MAX_OBJECTS
+from rehue_shared.options import check_strength
 from rehue_shared.value import Value
 
 VERSION: Final = 2  # adds kinds and fields to version 1, and changes the meaning of none
@@ -38,11 +39,16 @@ class Recipe(Value):
     method: Model | Method
     style: str | None = Field(default=None, max_length=1000)
     references: tuple[Origin, ...] = Field(default=(), max_length=MAX_OBJECTS)
-    strength: float = Field(default=1.0, ge=0, le=1)
+    strength: float = 1.0
     correction: Annotated[RestoreCorrection | EnhanceCorrection, Field(discriminator="kind")]
     frame: Frame | None = None
     photo: Likeness | None = None
     """The photo that the fields and the frame belong to; None where the recipe has neither."""
+
+    @field_validator("strength")
+    @classmethod
+    def _check_strength(cls, strength: float, fields: ValidationInfo) -> float:
+        return check_strength(strength, fields.data.get("edit", "restore"))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Recipe":

@@ -80,7 +80,7 @@ class Result:
         """Return the same result, blended with the photo: 0 is the photo and 1 the whole correction."""
         if self.recipe is None:
             return self
-        recipe = self.recipe.model_copy(update={"strength": check_strength(strength)})
+        recipe = self.recipe.model_copy(update={"strength": check_strength(strength, self.recipe.edit)})
         variants = tuple(variant.with_strength(strength) for variant in self.variants)
         crops = tuple(crop.with_strength(strength) for crop in self.crops)
         return replace(self, recipe=recipe, status=status_of(recipe), variants=variants, crops=crops)

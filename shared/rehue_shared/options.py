@@ -8,6 +8,7 @@ from rehue_shared.limits import MAX_QUALITY, MIN_QUALITY
 
 DEFAULT_MARGIN = 2.0  # percent of the object: its edges show, and little of the table
 MAX_MARGIN = 50
+MAX_STRENGTH = {"restore": 1, "enhance": 2}  # past its reference, a restoration would be wrong
 MAX_PAD = 10  # the longer side of a padded crop over its shorter one
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -27,9 +28,9 @@ def check_range(name: str, value: float, low: float, high: float) -> None:
         raise UsageError(f"The {name} must be from {low:g} to {high:g}, not {value}.")
 
 
-def check_strength(strength: float) -> float:
-    """Return a valid strength."""
-    check_range("strength", strength, 0, 1)
+def check_strength(strength: float, edit: str = "restore") -> float:
+    """Return a strength that is valid for "restore" or "enhance"."""
+    check_range("strength", strength, 0, MAX_STRENGTH[edit])
     return float(strength)
 
 
