@@ -39,6 +39,8 @@ class Result:
     """What was considered and not accepted, best first."""
     crops: tuple["Result", ...] = field(default=(), repr=False)
     """With `each`: every object by itself and head-on, in reading order."""
+    at_limit: bool = False
+    """Whether the search stopped at the limit of objects, so that the photo may show more."""
     variants: tuple["Result", ...] = field(default=(), repr=False)
     """The runners-up of an enhancement, best first."""
     metadata: Metadata = Metadata.ALL
