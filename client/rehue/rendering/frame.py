@@ -1,4 +1,4 @@
-"""The quadrilateral that `--rectify` cuts out of a photo, and the warp that straightens it."""
+"""The quadrilateral that a crop cuts out of a photo, and the warp that straightens it and centers it on white."""
 
 import math
 from typing import Annotated, Self
@@ -8,12 +8,15 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from rehue_shared.arrays import Floats
+from rehue_shared.geometry import SQUARE
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.profiles.tables import full_scale, quantize
+from rehue_shared.options import MAX_PAD
 from rehue_shared.value import Value
 
 _MAX_GROWTH = 1.5  # of the pixel count; bounds the memory for an object that is steeply tilted or mostly out of view
+_MAX_PADDED = 4  # the same for the ground, which a thin crop would blow up
 _MIN_TURN = 1e-6  # at each corner, as twice a triangle's share of the photo; below it the warp has no solution
 
 _Coordinate = Annotated[float, Field(ge=-8, le=9)]
@@ -27,6 +30,10 @@ class Frame(Value):
     """(x, y) in fractions of the upright photo, clockwise from the object's top left, margin included."""
     aspect: float = Field(ge=0.01, le=100)
     """Width over height."""
+    radius: float = Field(default=0, ge=0, le=0.5)
+    """Of the crop's corners, as a share of its shorter side. Beyond them it is white."""
+    pad: float | None = Field(default=None, ge=1 / MAX_PAD, le=MAX_PAD)
+    """The width over the height of the white ground that the crop is centered on."""
 
     @model_validator(mode="after")
     def _is_convex(self) -> Self:
@@ -36,37 +43,70 @@ class Frame(Value):
         return self
 
     def size_in(self, photo: Size) -> Size:
-        """Return the straightened size at the photo's resolution: that of the nearest edge, so no detail is lost."""
+        """Return the output's size at the photo's resolution: that of the nearest edge, so no detail is lost."""
         top, right, bottom, left = np.hypot(*_edges(np.array(self.corners) * photo).T)
         height = max(left, right, top / self.aspect, bottom / self.aspect)
         height = min(height, math.sqrt(_MAX_GROWTH * photo[0] * photo[1] / self.aspect))
-        return max(1, round(height * self.aspect)), max(1, round(height))
+        aspect = self.pad or self.aspect
+        height = min(height * max(1, self.aspect / aspect), math.sqrt(_MAX_PADDED * photo[0] * photo[1] / aspect))
+        return max(1, round(height * aspect)), max(1, round(height))
+
+    def window(self, size: Size) -> tuple[int, int, int, int]:
+        """Return the crop's left, top, width and height within an output of `size`."""
+        stretch = self.aspect / (self.pad or self.aspect)
+        width, height = max(1, round(size[0] * min(1, stretch))), max(1, round(size[1] / max(1, stretch)))
+        return (size[0] - width) // 2, (size[1] - height) // 2, width, height
+
+    def matrix(self, photo: Size, size: Size) -> Floats:
+        """Return the homography from a photo's pixels to an output's, both counted from centers as OpenCV does."""
+        left, top, width, height = self.window(size)
+        corners, rectangle = np.array(self.corners) * photo, SQUARE * (width, height) + (left, top)
+        return cv2.getPerspectiveTransform((corners - 0.5).astype(np.float32), (rectangle - 0.5).astype(np.float32))
 
 
 def _edges(corners: Floats) -> Floats:
     return np.roll(corners, -1, axis=0) - corners
 
 
-def rectify(pixels: Pixels, frame: Frame, size: Size) -> Pixels:
-    """Warp the frame to `size` with a bicubic filter. What lies outside the photo is white, or transparent."""
-    height, width, channels = pixels.shape
-    corners = np.array(frame.corners) * (width, height)
-    rectangle = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * size
-    # OpenCV counts from the centers of pixels.
-    matrix = cv2.getPerspectiveTransform((corners - 0.5).astype(np.float32), (rectangle - 0.5).astype(np.float32))
+def rectify(pixels: Pixels, frame: Frame, size: Size, *, ground: float = 1.0) -> Pixels:
+    """Warp the frame into an output of `size`, with a bicubic filter.
 
-    def warp(values: Pixels, outside: float) -> Pixels:
-        warped = cv2.warpPerspective(values, matrix, size, flags=cv2.INTER_CUBIC, borderValue=(outside,) * 4)
-        return np.atleast_3d(warped)
+    `ground`, from 0 (black) to 1 (white), fills the padding, the round corners and what lies outside the photo. With
+    alpha, the first two are opaque and the last is transparent.
+    """
+    left, top, width, height = frame.window(size)
+    matrix = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ frame.matrix((pixels.shape[1], len(pixels)), size)
+    fill = np.full(pixels.shape[2], ground * full_scale(pixels.dtype))
+    if len(fill) in (2, 4):
+        crop, fill[-1] = _warp_with_alpha(pixels, matrix, (width, height)), full_scale(pixels.dtype)
+    else:
+        crop = _warp(pixels, matrix, (width, height), fill[0])
+        crop = crop.clip(0, 1) if full_scale(pixels.dtype) == 1 else crop
+    _round_corners(crop, frame.radius * min(width, height), fill)
+    if (width, height) == size:
+        return crop
+    padded = np.full((size[1], size[0], len(fill)), fill, pixels.dtype)
+    padded[top : top + height, left : left + width] = crop
+    return padded
 
-    scale = full_scale(pixels.dtype)
-    if channels in (1, 3):
-        warped = warp(pixels, scale)
-        return warped.clip(0, 1) if scale == 1 else warped
 
-    # Colors are weighed by their alpha, or those of transparent pixels would bleed into the edges.
-    weighed = pixels / np.float32(scale)
+def _warp(values: Pixels, matrix: Floats, size: Size, outside: float) -> Pixels:
+    return np.atleast_3d(cv2.warpPerspective(values, matrix, size, flags=cv2.INTER_CUBIC, borderValue=(outside,) * 4))
+
+
+def _warp_with_alpha(pixels: Pixels, matrix: Floats, size: Size) -> Pixels:
+    """Weigh colors by their alpha, or those of transparent pixels would bleed into the edges."""
+    weighed = pixels / np.float32(full_scale(pixels.dtype))
     weighed[..., :-1] *= weighed[..., -1:]
-    warped = warp(weighed, 0)
+    warped = _warp(weighed, matrix, size, 0)
     warped[..., :-1] /= np.maximum(warped[..., -1:], 1e-6)
-    return quantize(warped, pixels.dtype)
+    return np.atleast_3d(quantize(warped, pixels.dtype))
+
+
+def _round_corners(crop: Pixels, radius: float, fill: Floats) -> None:
+    """Fill what lies beyond a quarter circle in each corner, with a smooth edge."""
+    reach = radius - 0.5 - np.arange(int(radius))
+    beyond = np.clip(np.hypot(reach[:, None], reach) - radius + 0.5, 0, 1)[..., None]
+    for turns in range(4):
+        corner = np.rot90(crop, turns)[: len(reach), : len(reach)]
+        corner[:] = corner + beyond * (fill - corner)

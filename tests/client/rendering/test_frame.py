@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 from rehue.rendering import Frame, render_array, render_file, render_pixels
+from rehue.rendering.frame import rectify
+from rehue_shared.geometry import SQUARE
 from rehue_shared.images import open_image
 from support.image_files import Tint, distance, seen, small
 
@@ -54,3 +56,21 @@ def test_a_huge_frame_cannot_fill_the_memory():
 def test_a_mirrored_empty_or_twisted_frame_is_refused(corners):
     with pytest.raises(ValueError, match="clockwise"):
         Frame(corners=corners, aspect=1)
+
+
+@pytest.mark.parametrize(("pad", "window"), [(1, np.s_[50:150, :]), (4, np.s_[:, 100:300])])
+def test_a_padded_crop_is_centered_on_white(pad, window):
+    result = render_pixels(PHOTO, None, frame=Frame(corners=SQUARE.tolist(), aspect=2, pad=pad))
+    assert result.shape[1] == pad * len(result)
+    assert np.array_equal(result[window], PHOTO)
+    result[window] = 255
+    assert result.min() == 255
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize(("dtype", "white"), [(np.uint8, 255), (np.uint16, 65535), (np.float32, 1)])
+def test_round_corners_are_opaque_white(channels, dtype, white):
+    frame = Frame(corners=SQUARE.tolist(), aspect=2, radius=0.2)
+    result = rectify(np.zeros((100, 200, channels), dtype), frame, (200, 100))
+    assert (result[[0, 0, -1, -1], [0, -1, 0, -1]] == white).all()
+    assert result.sum() / channels / white == pytest.approx((4 - np.pi) * 20**2, rel=0.02)

@@ -8,19 +8,30 @@ import numpy as np
 from rehue.corrections.mismatch import MismatchCorrection, Piece, centered
 from rehue.corrections.restoring import RestoreCorrection
 from rehue.rendering import Frame
+from rehue.restore.fit.framing import fit_frame
 from rehue.restore.fit.light import fit_global, fit_light
 from rehue.restore.fit.paper import fit_linear, fit_piecewise, patch_means
 from rehue.restore.fit.sampling import PALE, blown, sample_object
+from rehue.restore.found import Shape
 from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import Model, Space
 from rehue_shared.color import luma, to_floats, to_lab
 from rehue_shared.errors import UsageError
-from rehue_shared.geometry import SQUARE, head_on, in_view, is_plausible, project
+from rehue_shared.geometry import SQUARE, head_on, in_view, project
 from rehue_shared.images import Preview
 from rehue_shared.swatch import box_matrix
 
 _GLARE_SAMPLES = 128  # along each side of the object
+
+
+@dataclass(frozen=True)
+class Crop:
+    """One object's own picture."""
+
+    correction: RestoreCorrection
+    frame: Frame | None
+    """None for a scene, which has nothing to crop."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,10 @@ class Restoration:
     """Around the main object, if it is to be rectified."""
     glare: tuple[float, ...]
     """For each match, the share of the object that is blown out."""
+    shapes: tuple[Shape, ...]
+    """For each match."""
+    crops: tuple[Crop, ...]
+    """For each match, if they were asked for."""
 
 
 def fit_restoration(
@@ -42,9 +57,14 @@ def fit_restoration(
     space: Space = Space.RGB,
     colorize: bool = False,
     rectify: bool = False,
-    margin: float = 2.0,
+    each: bool = False,
+    margin: float | None = None,
+    pad: float | None = None,
 ) -> Restoration:
-    """Fit `model` to one or more matches, the main object first. `margin` is in percent of the object's sides."""
+    """Fit `model` to one or more matches, the main object first.
+
+    `rectify` or `pad` frames the main object, and `each` makes a crop of every one. `fit_frame` explains the rest.
+    """
     gray = preview.is_gray
     colorize &= gray
     if colorize and model is Model.GLOBAL:
@@ -64,12 +84,24 @@ def fit_restoration(
             correction = fit_light(preview, samples, gray=gray, colorize=colorize)
         else:
             correction = fit_global(preview, samples)
-    frame = _frame(matches[0], margin) if rectify else None
-    return Restoration(correction, frame, tuple(_glare(preview, match) for match in matches))
+    shapes: tuple[Shape, ...] = tuple("scene" if match.is_scene else "flat" for match in matches)
+
+    def frame(index: int) -> Frame | None:
+        match = matches[index]
+        return fit_frame(preview, _placement(match), _aspect(match), shapes[index], margin=margin, pad=pad, tight=each)
+
+    crops = tuple(Crop(correction, frame(index)) for index in range(len(matches) if each else 0))
+    glare = tuple(_glare(preview, match) for match in matches)
+    return Restoration(correction, frame(0) if rectify or (pad and not each) else None, glare, shapes, crops)
 
 
 def _placement(match: Match) -> Floats:
     return np.asarray(match.homography @ box_matrix(match.box))
+
+
+def _aspect(match: Match) -> float:
+    left, top, right, bottom = match.box
+    return match.aspect * (right - left) / (bottom - top)
 
 
 def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, intensity: bool) -> list[Piece]:
@@ -89,16 +121,6 @@ def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, i
         return fit_linear(places(match.points), differences)
     quadrants = project(_placement(match), 0.25 + SQUARE / 2)
     return fit_piecewise(places(match.points), differences, places(quadrants))
-
-
-def _frame(match: Match, margin: float) -> Frame:
-    widened = _placement(match) @ box_matrix((-margin / 100, -margin / 100, 1 + margin / 100, 1 + margin / 100))
-    corners = project(widened, SQUARE)
-    if not is_plausible(widened) or np.abs(corners - 0.5).max() > 8:
-        raise UsageError(f"The object is seen too flat for a margin of {margin:g}%. Ask for a smaller one.")
-    left, top, right, bottom = match.box
-    aspect = np.clip(match.aspect * (right - left) / (bottom - top), 0.01, 100)
-    return Frame(corners=corners.round(6).tolist(), aspect=round(float(aspect), 6))
 
 
 def _glare(preview: Preview, match: Match) -> float:
