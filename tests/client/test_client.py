@@ -72,7 +72,7 @@ def test_save_overwrites_only_when_asked_and_never_the_photo(client, tmp_path):
         result.save(path, overwrite=True)
 
 
-@pytest.mark.parametrize("options", [{"method": "best"}, {"strength": 2}, {"variants": 0}])
+@pytest.mark.parametrize("options", [{"method": "best"}, {"strength": 2.5}, {"variants": 0}])
 def test_a_wrong_option_is_a_usage_error(client, options):
     with pytest.raises(UsageError):
         client.enhance(dull("cat"), **options)
