@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
@@ -24,10 +26,11 @@ from rehue_shared.wire.problem import PROBLEM_JSON, RETRY_SECONDS, Problem
 
 BODY_SECONDS = 20.0  # the longest silence within a body: patience with a bad link against held connections
 MIN_BYTES_A_SECOND = 2000  # what a body must average once those seconds are over; a 2G link sends more
+_PROXY_HEADER = re.compile(r"via|cdn-loop|.*(forwarded|real-ip|client-ip).*|(cf|ngrok|tailscale|x-envoy|x-original)-.*")
 
 
-def check_caller(request: Request, *, any_host: bool) -> None:
-    """Raise `ForbiddenError` for a request that a web page of another origin has made a browser send.
+def check_caller(request: Request, *, any_host: bool, origins: Collection[str] = ()) -> None:
+    """Raise `ForbiddenError` for a request that a web page of another origin than ours or `origins` has sent.
 
     Unless `any_host`, the Host must be a loopback name as well: a page can point its own name at 127.0.0.1, and is
     then of the same origin. Allow any host only where every request must carry a secret.
@@ -36,12 +39,21 @@ def check_caller(request: Request, *, any_host: bool) -> None:
     host = headers.get("host", "")
     if not any_host and not _names_loopback(host):
         raise ForbiddenError("This server answers only under a loopback name, such as 127.0.0.1 or localhost.")
+    if headers.get("origin") in origins:
+        return
     # Browsers send no Origin with an <img> or <script> request, but they do say where it comes from.
     from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
     followed_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
     own_origin = headers.get("origin") in (None, f"http://{host}", f"https://{host}")
     if not own_origin or (from_elsewhere and not followed_link):
         raise ForbiddenError("Web pages of other origins may not call this server.")
+
+
+def shows_proxy(request: Request) -> bool:
+    """Tell whether a request bears the marks of a proxy or a tunnel, so that its caller may be anywhere."""
+    # nginx adds no header unless told to, but it alone asks to close an HTTP/1.0 connection, which closes anyway.
+    plain_nginx = request.scope["http_version"] == "1.0" and request.headers.get("connection") == "close"
+    return plain_nginx or any(_PROXY_HEADER.fullmatch(name) for name in request.headers)
 
 
 def _names_loopback(host: str) -> bool:

@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from rehue_server.api.worker import token_of, worker_of
 from rehue_server.tokens import ANYONE
 from rehue_shared.errors import ForbiddenError, UnauthorizedError, UsageError
-from rehue_shared.web import check_caller
+from rehue_shared.web import check_caller, shows_proxy
 
 PUBLIC_PATHS = ("/healthz", "/openapi.json")
 
@@ -32,9 +32,15 @@ async def _admit(request: Request) -> None:
     if token is ANYONE and not worker.on_loopback:
         token = None  # a store that has lost its tokens must not open the server to the network
     check_caller(request, any_host=token is not ANYONE)
+    public = request.scope["path"] in PUBLIC_PATHS
+    if token is ANYONE and not public and shows_proxy(request):
+        raise ForbiddenError(
+            "This server has no tokens, so it refuses requests that come through a proxy or a tunnel. "
+            "Its operator makes one with `rehue-server token add NAME --admin`; set REHUE_TOKEN to it."
+        )
     if token is not None:
         request.scope["state"]["token"] = token
-    elif request.scope["path"] not in PUBLIC_PATHS:
+    elif not public:
         fault = "The token is unknown or revoked" if secret else "This server needs a token"
         raise UnauthorizedError(
             f"{fault}. Its operator makes one with `rehue-server token add`; set REHUE_TOKEN to it."

@@ -19,7 +19,7 @@ from uvicorn.supervisors import Multiprocess
 
 from rehue_server.api.heap import keep_trimming, share_one_heap
 from rehue_server.api.logs import log_config
-from rehue_server.api.protocol import HEAD_SECONDS, BoundedProtocol
+from rehue_server.api.protocol import BoundedProtocol
 from rehue_server.settings import Settings
 from rehue_server.tokens import Tokens
 from rehue_shared.addresses import BACKLOG, http_url, is_loopback, listen
@@ -93,7 +93,6 @@ def _configure(settings: Settings) -> uvicorn.Config:
         # Together they would add 54 bytes to a reply of about 20.
         server_header=False,
         date_header=False,
-        timeout_keep_alive=HEAD_SECONDS,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         timeout_worker_healthcheck=HUNG_SECONDS,
         limit_connection_max_age=CONNECTION_SECONDS if settings.processes > 1 else None,

@@ -33,7 +33,6 @@ class BoundedProtocol(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         # What was read stays counted until it proves to be body, so endless trailers are stopped as well.
         self._head_bytes += len(data)
-        self._unset_keepalive_if_required()
         try:
             self._parse(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
@@ -60,6 +59,8 @@ class BoundedProtocol(HttpToolsProtocol):
         if not self.pipeline:
             self._await_head()  # also bounds how long the rest of a refused body is read and dropped
         super().on_response_complete()
+        if self.timeout_keep_alive_task:  # `_await_head` takes the place of uvicorn's timer for idle connections
+            self.timeout_keep_alive_task.cancel()
 
     def _parse(self, data: bytes) -> None:
         try:

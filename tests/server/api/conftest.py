@@ -11,7 +11,7 @@ import pytest
 import uvicorn
 
 from rehue_server.api.app import create_app
-from rehue_server.api.protocol import HEAD_SECONDS, BoundedProtocol
+from rehue_server.api.protocol import BoundedProtocol
 from rehue_server.settings import Settings
 from rehue_server.tokens import Tokens
 from rehue_shared.addresses import listen
@@ -34,9 +34,9 @@ class Served:
 @contextmanager
 def threaded_server(data, **options):
     settings = Settings(data=data, **options)
-    # uvicorn would close an idle connection after 5 s, just when httpx may use it for the last time.
+    # No patience with idle connections, so that every test fails if uvicorn's own timer is left running.
     config = uvicorn.Config(
-        create_app(settings), http=BoundedProtocol, ws="none", log_config=None, timeout_keep_alive=HEAD_SECONDS
+        create_app(settings), http=BoundedProtocol, ws="none", log_config=None, timeout_keep_alive=0
     )
     server = uvicorn.Server(config)
     with listen("127.0.0.1", 0) as listener, settings.open_store() as store:

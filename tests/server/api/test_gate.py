@@ -1,3 +1,4 @@
+import socket
 import time
 from contextlib import closing
 
@@ -106,3 +107,21 @@ def test_with_a_token_any_host_will_do_but_no_other_origin(served):
     headers = {**served.bearer("ann"), "Host": "rehue.example"}
     assert served.http.get("/v1/codec", headers=headers).status_code == 200
     assert served.http.get("/v1/codec", headers={**headers, "Origin": "https://other.example"}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    "header", ["Forwarded", "X-Forwarded-For", "X-Real-IP", "Via", "CF-Connecting-IP", "Tailscale-Funnel-Request"]
+)
+def test_an_open_server_refuses_what_came_through_a_proxy(shared, header):
+    assert refused(shared, 403, {header: "192.0.2.1"}) == {path for _, path in operations(shared)} - {"/healthz"}
+
+
+@pytest.mark.parametrize(("connection", "status"), [("Connection: close\r\n", b"403"), ("", b"200")])
+def test_it_tells_plain_nginx_from_a_local_tool_that_speaks_http_1_0(shared, connection, status):
+    with socket.create_connection(("127.0.0.1", shared.port), timeout=30) as raw:
+        raw.sendall(f"GET /v1/references HTTP/1.0\r\nHost: 127.0.0.1\r\n{connection}\r\n".encode())
+        assert raw.recv(100).split()[1] == status
+
+
+def test_with_a_token_a_proxy_may_call(served):
+    assert served.http.get("/v1/codec", headers={**served.bearer("ann"), "Via": "1.1 proxy"}).status_code == 200
