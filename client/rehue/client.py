@@ -18,7 +18,7 @@ from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
 from rehue_shared.images import ImageInput, Source
 from rehue_shared.limits import MAX_VARIANTS
-from rehue_shared.options import DEFAULT_MARGIN, MAX_MARGIN, check_range, check_strength, choose, parse_pad
+from rehue_shared.options import MAX_MARGIN, check_range, check_strength, choose, parse_pad
 from rehue_shared.service import Service
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class Client:
         model: Model | str = Model.LIGHT,
         space: Space | str = Space.RGB,
         rectify: bool = False,
-        margin: float = DEFAULT_MARGIN,
+        margin: float | None = None,
         each: bool = False,
         pad: str | None = None,
         within: str | None = None,
@@ -100,7 +100,7 @@ class Client:
         """
         from rehue.restore.job import RestoreOptions
 
-        check_range("margin", margin, 0, MAX_MARGIN)
+        check_range("margin", margin or 0, 0, MAX_MARGIN)
         unmatched = choose(Unmatched, unmatched)
         options = RestoreOptions(
             model=choose(Model, model),
