@@ -1,5 +1,6 @@
 """What a search reports: the known objects in a photo, and the references that it could not decide on."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -27,6 +28,10 @@ class FoundObject:
     glare: float
     """The share of the object that is blown out."""
     shape: Shape = "flat"
+    number: int = 1
+    """Its place among the photo's objects in reading order, from 1."""
+    catalog: Callable[[], Mapping[str, Mapping[str, str]]] = field(default=dict, repr=False, compare=False)
+    """Fetches the fields of all the photo's objects, by reference."""
 
     @property
     def reference(self) -> str:
@@ -48,6 +53,11 @@ class FoundObject:
         """Where it lies in the photo."""
         return outline_of(self.match.outline)
 
+    @property
+    def fields(self) -> dict[str, str]:
+        """The reference's columns in the catalog. The first use may ask the server."""
+        return dict(self.catalog().get(self.reference, {}))
+
     def report(self) -> dict[str, Any]:
         """Return the object and its evidence as JSON data."""
         return {
@@ -55,6 +65,8 @@ class FoundObject:
             "sha256": self.match.sha256,
             "confidence": self.confidence,
             "shape": self.shape,
+            "number": self.number,
+            "fields": self.fields,
             "inliers": int(self.match.inliers),
             "coverage": round(float(self.match.coverage), 3),
             "outline": [list(corner) for corner in self.outline],
@@ -69,6 +81,9 @@ class Candidate:
     reference: str
     confidence: float
     outline: Outline
+    sha256: str = ""
+    place: int = 1
+    """The candidates for one place share this. It is the `number` of the object found there, or else a higher one."""
 
     def report(self) -> dict[str, Any]:
         """Return the candidate as JSON data."""
@@ -79,6 +94,7 @@ class Candidate:
 class Confirmation:
     """A person's word that the photo shows a reference of the library, which overrules any doubt."""
 
-    reference: str
+    reference: str | None
+    """None says that the place shows nothing of the library."""
     outline: Outline | None = None
     """Roughly where, such as a candidate's outline. None is anywhere in the photo."""

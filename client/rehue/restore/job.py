@@ -1,17 +1,21 @@
 """Restoring one photo, from its preview to its recipe."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
+from rehue.corrections.restoring import RestoreCorrection
 from rehue.recipe import Origin, Recipe
+from rehue.rendering import Frame
 from rehue.rendering.likeness import Likeness
 from rehue.restore.fit.restoration import fit_restoration
-from rehue.restore.found import Confirmation, FoundObject
+from rehue.restore.found import Candidate, Confirmation, FoundObject
 from rehue.restore.messages import restore_message
 from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.restore.verify.outlines import reading_order
 from rehue_shared.choices import Model, Space
 from rehue_shared.codec import Codec
 from rehue_shared.images import Source
+from rehue_shared.limits import MAX_OBJECTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +25,7 @@ class RestoreOptions:
     model: Model
     space: Space
     rectify: bool
-    margin: float
+    margin: float | None
     colorize: bool
     strength: float
     each: bool = False
@@ -40,6 +44,12 @@ class Restored:
     recipe: Recipe | None = None
     objects: tuple[FoundObject, ...] = ()
     """The main object first."""
+    candidates: tuple[Candidate, ...] = ()
+    """Best first."""
+    crops: tuple["Restored", ...] = ()
+    """With `each`: every object by itself, with a framed recipe, in reading order."""
+    at_limit: bool = False
+    """Whether the search stopped at MAX_OBJECTS."""
 
 
 def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[bytes], bytes], codec: Codec) -> Restored:
@@ -55,16 +65,33 @@ def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[byt
         space=options.space,
         colorize=options.colorize,
         rectify=options.rectify,
+        each=options.each,
         margin=options.margin,
+        pad=options.pad,
     )
-    recipe = Recipe(
-        edit="restore",
-        method=options.model,
-        references=tuple(Origin(name=match.reference, sha256=match.sha256) for match in search.matches),
-        strength=options.strength,
-        correction=fitted.correction,
-        frame=fitted.frame,
-        photo=Likeness.of(preview),
+    order = reading_order([match.outline for match in search.matches], source.width / source.height)
+    objects = [
+        FoundObject(match, fitted.glare[index], fitted.shapes[index], number=order.index(index) + 1)
+        for index, match in enumerate(search.matches)
+    ]
+    likeness, cropping = Likeness.of(preview), options.rectify or options.each
+
+    def restored(found: Sequence[FoundObject], correction: RestoreCorrection, frame: Frame | None) -> Restored:
+        recipe = Recipe(
+            edit="restore",
+            method=options.model,
+            references=tuple(Origin(name=each.reference, sha256=each.match.sha256) for each in found),
+            strength=options.strength,
+            correction=correction,
+            frame=frame,
+            photo=likeness,
+        )
+        return Restored(restore_message(found, cropping=cropping), recipe, tuple(found))
+
+    whole = restored([objects[0], *(objects[index] for index in order if index)], fitted.correction, fitted.frame)
+    crops = tuple(
+        restored([objects[index]], fitted.crops[index].correction, fitted.crops[index].frame)
+        for index in order
+        if options.each
     )
-    objects = tuple(map(FoundObject, search.matches, fitted.glare))
-    return Restored(restore_message(objects), recipe, objects)
+    return replace(whole, crops=crops, at_limit=len(objects) == MAX_OBJECTS)

@@ -17,17 +17,18 @@ class Reader:
         self._data, self._what = data, what
         self.offset = 0
 
-    def open(self, magic: bytes, version: int) -> None:
-        """Read the magic and the version byte, and refuse any others."""
+    def open(self, magic: bytes, *versions: int) -> int:
+        """Read the magic and the version byte, refuse any others, and return the version."""
         if self._data[: len(magic)] != magic:
             raise MessageError(f"This is not a rehue {self._what}.")
         self.offset = len(magic)
         (found,) = self.unpack("B")
-        if found != version:
+        if found not in versions:
             raise MessageError(
-                f"This {self._what} has version {found}, and this release reads version {version}. "
-                "Install the same release of rehue at both ends."
+                f"This {self._what} has version {found}, and this release reads version {max(versions)}. "
+                "Upgrade rehue at the end that is older."
             )
+        return int(found)
 
     def take(self, size: int) -> bytes:
         """Return the next `size` bytes."""

@@ -40,6 +40,36 @@ def main_first(matches: Sequence[Match]) -> list[Match]:
     return sorted(matches, key=shown, reverse=True)
 
 
+def reading_order(outlines: Sequence[Floats], aspect: float) -> list[int]:
+    """Order outlines in rows from the top, each from the left, as one reads when most of the objects stand upright.
+
+    `aspect` is the photo's width over its height.
+    """
+    corners = np.array(outlines) @ (aspect, 1j)
+    across = corners[:, 1] - corners[:, 0] + corners[:, 2] - corners[:, 3]
+    heights = np.abs(corners[:, 3] - corners[:, 0] + corners[:, 2] - corners[:, 1]) / 2
+    directions = across / np.abs(across)
+    upright = np.abs(np.angle(directions[:, None] / directions)) < np.pi / 4
+    usual = upright[upright.sum(axis=1).argmax()]
+    # Objects that lie every which way show no order of their own, so the photo's axes decide.
+    direction = directions[usual].sum() if usual.mean() > 0.5 else 1
+    places = corners.mean(axis=1) * np.conj(direction) / abs(direction)
+    left, order = list(np.argsort(places.imag)), []
+    while left:
+        row = [left.pop(0)]
+        # A row grows by its nearest neighbor, so it may slant or bend with the perspective.
+        while beside := [
+            index
+            for index in left
+            for nearest in [min(row, key=lambda member: abs(places[member].real - places[index].real))]
+            if abs(places[index].imag - places[nearest].imag) < min(heights[index], heights[nearest]) / 2
+        ]:
+            left.remove(beside[0])
+            row.append(beside[0])
+        order += sorted(row, key=lambda index: places[index].real)
+    return [int(index) for index in order]
+
+
 def _inliers_on(match: Match, other: Match) -> float:
     return match.inliers * float(within(other.outline, match.points).mean())
 
