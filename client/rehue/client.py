@@ -117,9 +117,8 @@ class Client:
         blank = untouched(photo, metadata=Metadata.NO_LOCATION)
         with nullcontext(self) if reference is None else self.for_reference(reference) as client:
             restored = client._restore(blank.source, options, blank.traffic)
-        if restored.recipe is None:
-            return self._instead(replace(blank, status="no_match", **vars(restored)), unmatched, options.strength)
-        return replace(blank, status="restored", **vars(restored))
+        result = _as_result(restored, blank)
+        return result if result.recipe else self._instead(result, unmatched, options.strength)
 
     def enhance(
         self,
@@ -199,3 +198,8 @@ class Client:
                     self._connection.remember_codec(fetched)
                 codec = self._codec
             return restore_photo(source, options, ask=meter.match, codec=codec)
+
+
+def _as_result(restored: "Restored", blank: Result) -> Result:
+    crops = tuple(_as_result(crop, blank) for crop in restored.crops)
+    return replace(blank, status="restored" if restored.recipe else "no_match", **vars(restored) | {"crops": crops})
