@@ -1,5 +1,7 @@
 """The app: the static page, the routes that it calls, and those for scripts."""
 
+import mimetypes
+from collections.abc import Sequence
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -7,19 +9,24 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from rehue.client import Client
-from rehue.ui.access import HEALTH_PATH, Guard
+from rehue.ui.access import HEALTH_PATH, Guard, check_origin
 from rehue.ui.routes import library, photos, samples, scripts, styles
 from rehue.ui.state import Camera
 from rehue_shared.web import answer_errors_as_problems
 
 STATIC = Path(__file__).with_name("static")
 
+# Windows takes these from its registry, where other programs leave text/plain. A browser then runs no module.
+_MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
-def create_app(client: Client, *, secret: str | None = None) -> FastAPI:
+
+def create_app(client: Client, *, secret: str = "", origins: Sequence[str] = ()) -> FastAPI:
     """Return the app. Without a secret it answers under loopback names only."""
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = FastAPI(openapi_url=None)
     app.state.camera = Camera(client)
-    app.add_middleware(Guard, secret=secret)
+    app.add_middleware(Guard, secret=secret, origins={check_origin(origin) for origin in origins})
     answer_errors_as_problems(app)
     for routes in (scripts, photos, samples, library, styles):
         app.include_router(routes.router, prefix="/api")

@@ -1,10 +1,13 @@
+import mimetypes
 import re
 
 import pytest
 
 from rehue.ui.app import STATIC, create_app
+from rehue_shared.errors import UsageError
 
 SECRET = "s3cret"
+SHOP = "https://shop.example"
 
 
 @pytest.fixture
@@ -68,3 +71,31 @@ def test_a_browser_without_the_secret_is_told_in_words(guarded):
 
 def test_health_needs_no_secret(guarded):
     assert guarded.get("/healthz").json() == {"status": "ok"}
+
+
+def test_a_named_origin_may_call_the_routes_for_apps_and_no_others(serve, client):
+    http = serve(create_app(client, secret=SECRET, origins=["https://Shop.example:443/"]))
+    http.headers.update({"origin": SHOP, "sec-fetch-site": "cross-site"})
+    asking = {"access-control-request-method": "POST", "access-control-request-headers": "authorization"}
+    preflight = http.options("/api/restore", headers=asking)
+    assert (preflight.status_code, preflight.headers["access-control-allow-origin"]) == (200, SHOP)
+    refused = http.post("/api/enhance")
+    assert (refused.status_code, refused.headers["access-control-allow-origin"]) == (401, SHOP)
+
+    http.headers["authorization"] = f"Bearer {SECRET}"
+    answered = http.post("/api/enhance")
+    assert answered.json()["type"] == "urn:rehue:unreadable-image"
+    assert "Rehue-Report" in answered.headers["access-control-expose-headers"]
+    assert http.get("/api/references").status_code == 403
+    assert http.post("/api/enhance", headers={"origin": f"{SHOP}.evil.example"}).status_code == 403
+
+
+@pytest.mark.parametrize("origin", ["*", "null", "shop.example", "https://*.example", "https://shop.example/app"])
+def test_what_is_no_origin_is_refused_at_the_start(client, origin):
+    with pytest.raises(UsageError, match="not an origin"):
+        create_app(client, origins=[origin])
+
+
+def test_modules_keep_their_type_whatever_the_system_says(serve, client):
+    mimetypes.add_type("text/plain", ".js")
+    assert serve(create_app(client)).get("/static/js/main.js").headers["content-type"].startswith("text/javascript")

@@ -60,14 +60,39 @@ def test_an_open_page_prints_links_and_the_code_of_the_home_network(capsys):
     assert code.getvalue() in printed
 
 
-def test_any_address_but_loopback_gets_a_new_secret(client, monkeypatch):
-    secrets = []
+@pytest.mark.usefixtures("interfaces")
+def test_the_code_is_printed_to_an_output_with_a_windows_code_page(monkeypatch):
+    redirected = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.setattr(sys, "stdout", redirected)
+    serving.announce("0.0.0.0", 8471, "abc")
+    redirected.flush()
+    assert "█" in redirected.buffer.getvalue().decode()
+
+
+@pytest.fixture
+def secrets(monkeypatch):
+    """The secret of each app that is made. None of them runs."""
+    made = []
     monkeypatch.setattr(serving, "listen", lambda _host, port: listen("127.0.0.1", port))
-    monkeypatch.setattr(serving, "is_loopback", lambda _address: False)
-    monkeypatch.setattr(serving, "create_app", lambda _client, secret: secrets.append(secret))
+    monkeypatch.setattr(serving, "create_app", lambda _client, secret, origins: made.append(secret))
     monkeypatch.setattr(serving.uvicorn, "Config", lambda *_, **__: None)
     monkeypatch.setattr(serving.uvicorn, "Server", lambda _config: SimpleNamespace(run=lambda _sockets: None))
+    return made
+
+
+def test_any_address_but_loopback_gets_a_new_secret(client, monkeypatch, secrets):
+    monkeypatch.setattr(serving, "is_loopback", lambda _address: False)
     for _ in range(2):
         serve(client, host="0.0.0.0", port=0)
     assert secrets[0] != secrets[1]
     assert len(secrets[0]) >= 22
+
+
+def test_a_lasting_secret_guards_loopback_and_is_shown_on_a_terminal_only(client, monkeypatch, secrets, capsys):
+    monkeypatch.setenv("REHUE_UI_SECRET", "one&only")
+    serve(client, port=0)
+    assert "only" not in capsys.readouterr().out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    serve(client, port=0)
+    assert "/?secret=one%26only\n" in capsys.readouterr().out
+    assert secrets == ["one&only"] * 2
