@@ -17,7 +17,8 @@ import psutil
 
 from benchmarks.harness import CORES, Plot, Setup, Table
 from benchmarks.load import Exchanges, Server, enhance_exchanges, match_exchanges, running
-from rehue.transport.remote import Exchange, RemoteService
+from rehue.transport.remote import RemoteService
+from rehue.transport.session import Exchange
 from rehue_server.service import LocalService
 from rehue_server.store import open_store
 from rehue_server.tokens import Tokens
@@ -154,7 +155,7 @@ def run(setup: Setup) -> list[Table | Plot]:
     shots, photos = sampled.sample("restore/photos", 100), sampled.sample("enhance/faulty", 40)
     with tempfile.TemporaryDirectory(dir=setup.work) as copy:
         with open_store(setup.library()) as store:
-            references = backup(store, Path(copy))
+            references = backup(store, Path(copy)).references
         outcome = soak(Path(copy), shots, photos, seconds=seconds, workers=CORES)
     method = (
         f"{CLIENTS} clients, each with its own token, act without a pause for {seconds} s against `--workers {CORES}` "

@@ -18,6 +18,7 @@ from rehue_shared.errors import RehueError, UsageError, require_extra
 if TYPE_CHECKING:
     from rehue_server.settings import Settings
     from rehue_server.tokens import Tokens
+    from rehue_server.upkeep.check import Report
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 token_app = typer.Typer(no_args_is_help=True, help="Decide who may call the server.")
@@ -131,9 +132,7 @@ def check(data: Data = None) -> None:
 
     with settings.open_store(create=False) as store, _progress() as progress:
         report = check_store(store, progress)
-    for label, lines in (("Repaired", report.repaired), ("Note", report.notes), ("Problem", report.problems)):
-        for line in lines:
-            typer.echo(f"{label}: {line}")
+    _show(report)
     typer.echo(f"References checked: {report.references:,}. Problems: {len(report.problems) or 'none'}.")
     raise typer.Exit(1 if report.problems else 0)
 
@@ -145,8 +144,12 @@ def backup(path: Annotated[Path, typer.Argument(help="A new folder.")], data: Da
     from rehue_server.upkeep.backup import backup as back_up
 
     with settings.open_store(create=False) as store, _progress() as progress:
-        references = back_up(store, path, progress)
-    typer.echo(f"References copied to {path}: {references:,}.")
+        report = back_up(store, path, progress)
+    _show(report)
+    typer.echo(f"References copied to {path}: {report.references:,}.")
+    if report.problems:
+        _note("The library is damaged. The copy has all that could be read, and the same problems.")
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -172,15 +175,19 @@ def migrate(
     settings = _settings(data=data)
     if settings.opensearch is None:
         raise UsageError("Set REHUE_OPENSEARCH_URL to the cluster to copy to or from.")
+    from rehue_server.upkeep.check import check as check_store
     from rehue_server.upkeep.migrate import migrate as migrate_store
 
     local = settings.model_copy(update={"opensearch_url": None})
     origin, destination = (local, settings) if to is StoreKind.OPENSEARCH else (settings, local)
     with origin.open_store(create=False) as source, destination.open_store() as target, _progress() as progress:
         result = migrate_store(source, target, progress)
+        report = check_store(target, progress)  # the copy is equal, and so has any damage that the source has
+    _show(report)
     typer.echo(
         f"References verified: {result.references:,} ({result.copied:,} copied). Documents: {result.documents:,}."
     )
+    raise typer.Exit(1 if report.problems else 0)
 
 
 def _settings(**options: Any) -> "Settings":
@@ -214,6 +221,12 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
             bars.update(stages[stage], completed=done, total=total)
 
         yield show
+
+
+def _show(report: "Report") -> None:
+    for label, lines in (("Repaired", report.repaired), ("Note", report.notes), ("Problem", report.problems)):
+        for line in lines:
+            typer.echo(f"{label}: {line}")
 
 
 def _note(text: str) -> None:

@@ -1,12 +1,22 @@
 """The server's core: bytes in, bytes out. The HTTP routes and the embedded mode both call it."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from rehue_server.store import Store
-from rehue_shared.wire.documents import AddedReference, ReferencePage, StyleInfo, Training
+from rehue_shared.fields import Fields
+from rehue_shared.wire.documents import (
+    AddedReference,
+    FieldsOutcome,
+    Order,
+    ReferencePage,
+    StyleInfo,
+    StyleLook,
+    Training,
+    TrainingInfo,
+)
 
 if TYPE_CHECKING:
     from rehue_server.library import Library
@@ -73,8 +83,16 @@ class LocalService:
     def add_reference(self, name: str, image: bytes, *, replace: bool = False) -> AddedReference:
         return self._library().add(name, image, replace=replace)
 
-    def list_references(self, *, after: str = "", search: str = "", limit: int = 100) -> ReferencePage:
-        return self._library().page(after=after, search=search, limit=limit)
+    def list_references(
+        self, *, after: str = "", search: str = "", limit: int = 100, order: Order = "name"
+    ) -> ReferencePage:
+        return self._library().page(after=after, search=search, limit=limit, order=order)
+
+    def set_fields(self, rows: Mapping[str, Fields]) -> FieldsOutcome:
+        return self._library().set_fields(rows)
+
+    def reference_fields(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
+        return self._library().fields(names)
 
     def reference_image(self, name: str) -> bytes:
         return self._library().image(name)
@@ -88,6 +106,9 @@ class LocalService:
     def list_styles(self) -> list[StyleInfo]:
         return self._styles().list(self._owner)
 
+    def style_look(self, name: str) -> StyleLook:
+        return self._styles().look(self._owner, name)
+
     def upload_signatures(self, style: str, job: str, batch: int, body: bytes) -> None:
         self._styles().upload(self._owner, style, job, batch, body)
 
@@ -96,6 +117,9 @@ class LocalService:
 
     def training(self, style: str, job: str) -> Training:
         return self._styles().training(self._owner, style, job)
+
+    def list_trainings(self) -> list[TrainingInfo]:
+        return self._styles().trainings(self._owner)
 
     def remove_style(self, name: str) -> None:
         self._styles().remove(self._owner, name)

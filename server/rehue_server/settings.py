@@ -7,7 +7,7 @@ from pydantic import Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from rehue_server.store import OpenSearchOptions, Store, open_store
-from rehue_server.store.sqlite import DATABASE
+from rehue_server.store.sqlite.file import DATABASE
 from rehue_shared.cores import cores
 from rehue_shared.errors import UsageError
 from rehue_shared.folders import data_folder

@@ -6,6 +6,7 @@ copy is current. Revoked tokens stay in it: a server that has ever had a token n
 
 import hashlib
 import json
+import re
 import secrets
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -113,6 +114,9 @@ def _decode(value: bytes | None) -> list[Token]:
         document = json.loads(value)
         if document["format"] > FORMAT:
             raise StorageError(f"The tokens are in format {document['format']}, from a newer release. Upgrade rehue.")
-        return [Token(**fields) for fields in document["tokens"]]
+        tokens = [Token(**fields) for fields in document["tokens"]]
+        if not all(re.fullmatch("[0-9a-f]{64}", token.sha256) for token in tokens):
+            raise ValueError("not a hash")
     except (ValueError, KeyError, TypeError) as error:
-        raise StorageError("The stored tokens are damaged. Restore the library from a backup.") from error
+        raise StorageError("The stored tokens are damaged. Go back to a backup.") from error
+    return tokens

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
@@ -64,24 +64,31 @@ def _names_loopback(host: str) -> bool:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    """Read a body, and stop as soon as it is known to be longer than `limit` bytes, or to come too slowly."""
+    """Read a body into memory, as `stream_body` allows."""
+    body = bytearray()
+    await stream_body(request, limit, body.extend)
+    return bytes(body)
+
+
+async def stream_body(request: Request, limit: int, write: Callable[[bytes], object]) -> None:
+    """Pass a body on in pieces, and stop as soon as it is known to be over `limit` bytes, or to come too slowly."""
     too_large = f"The request's body is over the limit of {limit:,} bytes. Send a smaller one."
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLargeError(too_large)
     clock = asyncio.get_running_loop().time
-    start, body = clock(), bytearray()
+    start, size = clock(), 0
     try:
         async with asyncio.timeout(BODY_SECONDS) as deadline:
             async for chunk in request.stream():
-                body += chunk
-                if len(body) > limit:
+                size += len(chunk)
+                if size > limit:
                     raise TooLargeError(too_large)
-                deadline.reschedule(BODY_SECONDS + min(clock(), start + len(body) / MIN_BYTES_A_SECOND))
+                write(chunk)
+                deadline.reschedule(BODY_SECONDS + min(clock(), start + size / MIN_BYTES_A_SECOND))
     except TimeoutError:
         raise TooSlowError("The request's body came too slowly. Try again on a better link.") from None
     except ClientDisconnect:
         raise MessageError("The connection closed before the request's body was complete.") from None
-    return bytes(body)
 
 
 def problem_response(error: Exception) -> Response:

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -14,7 +13,7 @@ from rehue_server import cli
 from rehue_server.service import LocalService
 from rehue_server.settings import Settings
 from rehue_server.store import open_store
-from rehue_server.store.sqlite import DATABASE
+from rehue_server.store.sqlite.file import DATABASE
 from rehue_server.styles.ledger import Published
 from rehue_server.styles.shelf import Shelf
 from rehue_server.tokens import Tokens
@@ -22,6 +21,7 @@ from rehue_shared import errors
 from rehue_shared.addresses import listen
 from rehue_shared.wire.match import is_match
 from support.bodies import match_body, stocked_folder
+from support.stores import contents, run_sql
 
 
 @pytest.fixture(scope="module")
@@ -123,11 +123,20 @@ def test_a_backup_is_a_library_that_can_be_retrained(command, tmp_path):
     assert command("check", "--data", copy)[:2] == (0, "References checked: 2. Problems: none.\n")
 
 
-def test_check_fails_on_a_damaged_image(command, data):
-    with closing(sqlite3.connect(data / DATABASE)) as database, database:
-        database.execute("UPDATE images SET file = x'00'")
-    status, output, _ = command("check")
-    assert (status, "Problem: 'coffee.jpg'" in output) == (1, True)
+def test_check_and_backup_fail_on_a_damaged_image(command, data, tmp_path):
+    run_sql(data, "UPDATE images SET file = x'00'")
+    for arguments in (["check"], ["backup", tmp_path / "copy"]):
+        status, output, _ = command(*arguments)
+        assert (status, "Problem: 'coffee.jpg'" in output) == (1, True)
+    assert (tmp_path / "copy" / DATABASE).exists()
+
+
+@pytest.mark.parametrize("arguments", ["check", "backup copy", "run", "retrain", "token add ann"])
+def test_an_emptied_database_is_refused_untouched(command, data, arguments):
+    (data / DATABASE).write_bytes(b"")
+    before = contents(data)
+    status, _, notes = command(*arguments.split())
+    assert (status, "is damaged" in notes, contents(data)) == (1, True, before)
 
 
 @pytest.mark.parametrize("arguments", ["check", "backup copy", "retrain", "token list", "token revoke ann"])

@@ -1,7 +1,9 @@
 """Libraries in either store, made-up references for them, and what their index should then answer."""
 
 import hashlib
+import sqlite3
 import zlib
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -38,6 +40,17 @@ class Place:
     def close(self):
         while self.stores:
             self.stores.pop().close()
+
+
+def run_sql(folder, sql):
+    """Change a data folder behind its store's back."""
+    with closing(sqlite3.connect(folder / "library.sqlite")) as connection, connection:
+        connection.execute(sql)
+
+
+def contents(folder):
+    """Every file under a folder, to tell whether any has changed."""
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def made_up(store, name, content="", features=20):

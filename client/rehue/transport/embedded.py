@@ -11,6 +11,6 @@ def embedded_service(data: Path | None) -> Service:
     subject = "Working without a server (--server or REHUE_SERVER)" if data else "A one-off reference"
     require_extra("server", "faiss", "sklearn", subject=subject)
     from rehue_server.service import LocalService
-    from rehue_server.store import memory_store, open_store
+    from rehue_server.store import memory_store, open_folder
 
-    return LocalService(open_store(data) if data else memory_store())
+    return LocalService(open_folder(data, lazy=True) if data else memory_store())

@@ -1,14 +1,16 @@
 """Count what passes between one photo's job and the server."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rehue.transport.traffic import Traffic
 from rehue_shared.service import Service
+from rehue_shared.wire.documents import FieldsByName, Names
 
 if TYPE_CHECKING:
-    from rehue.transport.remote import Exchange, RemoteService
+    from rehue.transport.remote import RemoteService
+    from rehue.transport.session import Exchange
 
 Parts = Callable[[bytes], Mapping[str, int]]
 FAILED = "failed attempts"
@@ -38,6 +40,13 @@ class Meter:
         codec = self.service.codec()
         self._count({}, {"codec": len(codec)})
         return codec
+
+    def fields(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
+        """Fetch the fields of those references that have any."""
+        fields = self.service.reference_fields(names)
+        asked, answered = Names(names=list(names)).to_json(), FieldsByName(fields=fields).to_json()
+        self._count({"fields": len(asked)}, {"fields": len(answered)})
+        return fields
 
     def _ask(self, route: Callable[[bytes], bytes], body: bytes, request_parts: Parts, reply_parts: Parts) -> bytes:
         reply = route(body)

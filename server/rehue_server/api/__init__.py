@@ -1,5 +1,5 @@
 """The HTTP shell around the service.
 
 A request passes `protocol` (limits on its head), `recorder` (log and metrics), `gate` (origin and token), and a
-route, which waits in one of the `lanes` for a thread. `app` puts these together, and `launch` starts the workers.
+route, which waits in one of the `queues` for a thread. `app` puts these together, and `launch` starts the workers.
 """

@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 
 from rehue_server.api.gate import Gate
 from rehue_server.api.recorder import Recorder
-from rehue_server.api.routes import operation, queries, references, styles
+from rehue_server.api.routes import fields, operation, queries, references, styles
 from rehue_server.api.worker import Worker
 from rehue_server.settings import Settings
 from rehue_shared import __version__
@@ -51,6 +51,6 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     answer_errors_as_problems(app)
-    for routes in (queries, references, styles, operation):
+    for routes in (queries, references, fields, styles, operation):
         app.include_router(routes.router)
     return app

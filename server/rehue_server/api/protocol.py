@@ -11,13 +11,15 @@ from rehue_shared.wire.problem import PROBLEM_JSON, RETRY_SECONDS, Problem
 
 MAX_HEAD_BYTES = 32 * 2**10  # the request line and the headers
 HEAD_SECONDS = 30  # to send them, from the connection's start or its last answer; also ends an idle connection
+UNREAD_SECONDS = 30  # for which a caller may read nothing of an answer
 MAX_CONNECTIONS = 768  # of one worker; leaves the store some of the 1,024 files that a process may usually open
 
 
 class BoundedProtocol(HttpToolsProtocol):
-    """Closes a connection whose next request's head is too long or too late, or that is one too many."""
+    """Closes a connection whose next request's head is too long or too late, that reads nothing, or is one too many."""
 
     _deadline: asyncio.TimerHandle
+    _unread: asyncio.TimerHandle | None = None
     _head_bytes = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -28,7 +30,16 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._deadline.cancel()
+        self._stop_unread_timer()
         super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        self._unread = self.loop.call_later(UNREAD_SECONDS, self.transport.abort)
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        self._stop_unread_timer()
+        super().resume_writing()
 
     def data_received(self, data: bytes) -> None:
         # What was read stays counted until it proves to be body, so endless trailers are stopped as well.
@@ -75,6 +86,10 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def _await_head(self) -> None:
         self._deadline = self.loop.call_later(HEAD_SECONDS, self.transport.close)
+
+    def _stop_unread_timer(self) -> None:
+        if self._unread:
+            self._unread.cancel()
 
     def _refuse(self, status: int, slug: str, detail: str) -> None:
         if self.transport.is_closing():

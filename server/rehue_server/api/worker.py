@@ -1,13 +1,12 @@
 """What one server process holds between start-up and shutdown."""
 
-import asyncio
 from collections.abc import Callable
 from typing import TypeVar, cast
 
 from fastapi import Request
 
-from rehue_server.api.lanes import Lane
 from rehue_server.api.metrics import Metrics
+from rehue_server.api.queues import WorkQueue
 from rehue_server.service import LocalService
 from rehue_server.settings import Settings
 from rehue_server.tokens import Token, Tokens
@@ -31,14 +30,13 @@ class Worker:
         self.service = LocalService(store)
         self.metrics = Metrics()
         self.on_loopback = is_loopback(settings.host)
-        self.checks = Lane("checks", threads=threads, depth=depth)
-        self.queries = Lane("queries", threads=threads, depth=depth)
+        self.checks = WorkQueue("checks", threads=threads, depth=depth)
+        self.queries = WorkQueue("queries", threads=threads, depth=depth)
         # Never one thread, or the thumbnail of a huge image would hold up every listing and poll.
-        self.chores = Lane("requests", threads=max(2, threads), depth=depth)
+        self.others = WorkQueue("requests", threads=max(2, threads), depth=depth)
         # Decoding and SIFT release the GIL, so uploads can use all of this worker's cores.
-        self.uploads = Lane("uploads", threads=settings.cores_each, depth=depth)
-        # An upload that waits leaves its image in the socket, not in memory.
-        self.images_in_memory = asyncio.Semaphore(settings.cores_each + 2)
+        self.uploads = WorkQueue("uploads", threads=settings.cores_each, depth=depth)
+        self.downloads = WorkQueue("downloads", threads=max(2, threads), depth=depth)
 
     async def identify(self, secret: str) -> Token | None:
         """Return what `Tokens.identify` does, without holding up the event loop."""
@@ -49,8 +47,8 @@ class Worker:
 
     def close(self) -> None:
         """Let running work finish, then close the store."""
-        for lane in (self.checks, self.queries, self.chores, self.uploads):
-            lane.close()
+        for queue in (self.checks, self.queries, self.others, self.uploads, self.downloads):
+            queue.close()
         self.service.close()
 
 
@@ -64,8 +62,8 @@ def token_of(request: Request) -> Token:
     return cast(Token, request.scope["state"]["token"])
 
 
-async def chore(request: Request, work: Callable[[LocalService], T]) -> T:
-    """Call the service as the request's owner, in the lane of all that is neither a query nor an upload."""
+async def call_service(request: Request, work: Callable[[LocalService], T]) -> T:
+    """Call the service as the request's owner, in the queue of all that is no query, upload or download."""
     worker, owner = worker_of(request), token_of(request).owner
-    with worker.chores.place(owner):
-        return await worker.chores.run(work, worker.service.for_owner(owner))
+    with worker.others.place(owner):
+        return await worker.others.run(work, worker.service.for_owner(owner))

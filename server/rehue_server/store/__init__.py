@@ -7,7 +7,7 @@ from rehue_server.store.sqlite import open_folder, open_memory
 from rehue_server.store.store import Store
 from rehue_shared.errors import require_extra
 
-__all__ = ["OpenSearchOptions", "Store", "memory_store", "open_store"]
+__all__ = ["OpenSearchOptions", "Store", "memory_store", "open_folder", "open_store"]
 
 
 def open_store(data: Path, opensearch: OpenSearchOptions | None = None) -> Store:

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from rehue_server.retrieval.postings import Candidate
     from rehue_server.store.index.segment import Segment, SortedPostings
     from rehue_shared.arrays import Integers
-    from rehue_shared.wire.documents import ReferenceInfo
+    from rehue_shared.fields import Fields
+    from rehue_shared.wire.documents import Order, ReferenceInfo
 
-FORMAT = 1  # of the tables, the indices and the manifest
+FORMAT = 2  # of the tables, the indices and the manifest
 
 PutStatus = Literal["added", "replaced", "unchanged", "taken"]
 
@@ -98,11 +99,12 @@ class Record:
 
 
 class References(Protocol):
-    """The truth: names, image files, and the entries made from them for each build of the index."""
+    """The truth: names, fields, image files, and the entries made from them for each build of the index."""
 
-    def put(self, references: Sequence[Reference], *, replace: bool) -> list[PutStatus]:
+    def put(self, references: Sequence[Reference], *, replace: bool, mend: bool = False) -> list[PutStatus]:
         """Store references of distinct names, each whole or not at all, and enter them in the manifest.
 
+        A name keeps its fields, which only `put_fields` changes. With `mend`, even an equal file is replaced.
         Raises `CodecMismatchError` if a retraining has made their entries out of date.
         """
 
@@ -112,8 +114,14 @@ class References(Protocol):
     def find(self, name: str) -> Record | None:
         """Look a name up."""
 
-    def page(self, *, after: str, search: str, limit: int) -> list[Record]:
-        """List, by code point, the names after `after` that contain `search` in any letter case."""
+    def page(self, *, after: str, search: str, limit: int, order: Order = "name") -> list[Record]:
+        """List the references that sort after the name `after`, and whose `listing.search_text` has `search`."""
+
+    def fields(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
+        """Fetch the fields of those references that exist."""
+
+    def put_fields(self, rows: Mapping[str, Fields]) -> dict[str, bool]:
+        """Replace the fields of those references that exist, and tell for each whether they changed."""
 
     def count(self) -> int:
         """Count the references."""
@@ -129,6 +137,9 @@ class References(Protocol):
 
     def put_entries(self, build: str, entries: Mapping[int, Entry]) -> None:
         """Give references their entries for a staged build, skipping those that no longer exist."""
+
+    def builds(self) -> set[str]:
+        """Name the builds of which there are entries, whatever the manifest says."""
 
     def sweep(self) -> None:
         """Delete the entries of builds that the manifest no longer lists, and what interrupted writes left."""
@@ -161,12 +172,12 @@ def all_records(references: References) -> Iterator[Record]:
         after = page[-1].info.name
 
 
-def put_status(held: str | None, sha256: str, *, replace: bool) -> PutStatus:
+def put_status(held: str | None, sha256: str, *, replace: bool, mend: bool = False) -> PutStatus:
     """Decide what a file with this hash does to a name that holds the hash `held`, or nothing."""
     if held is None:
         return "added"
     if held == sha256:
-        return "unchanged"
+        return "replaced" if mend else "unchanged"
     return "replaced" if replace else "taken"
 
 

@@ -13,7 +13,7 @@ from rehue_server.store.index.manifest import Build, Catalog, Manifest, fresh_na
 from rehue_server.store.index.merging import Merger, is_due
 from rehue_server.store.index.reader import Reader
 from rehue_server.store.index.snapshot import EmptyIndex
-from rehue_shared.errors import CodecMismatchError, RehueError, StorageError, UnavailableError
+from rehue_shared.errors import CodecMismatchError, MessageError, RehueError, StorageError, UnavailableError
 
 VOCABULARY = "vocabulary"  # the kind of the documents that hold them, by fingerprint
 
@@ -68,6 +68,15 @@ class Store:
         self._remember(vocabulary)
         return vocabulary
 
+    def stored_vocabulary(self, fingerprint: str) -> Vocabulary | None:
+        """Read a vocabulary from the store, unless it is missing or differs from its fingerprint."""
+        stored = self.documents.get(VOCABULARY, fingerprint)
+        try:
+            vocabulary = Vocabulary.from_bytes(stored.value if stored else b"")
+        except MessageError:
+            return None
+        return vocabulary if vocabulary.fingerprint == fingerprint else None
+
     def adopt(self, vocabulary: Vocabulary) -> Manifest:
         """Give a library its first vocabulary. One that has a vocabulary keeps it."""
         build = self.new_build(vocabulary)
@@ -79,9 +88,9 @@ class Store:
         self._remember(vocabulary)
         return Build(name=fresh_name(), vocabulary=vocabulary.fingerprint, kind=vocabulary.codec.kind)
 
-    def put(self, references: Sequence[Reference], *, replace: bool = False) -> list[PutStatus]:
+    def put(self, references: Sequence[Reference], *, replace: bool = False, mend: bool = False) -> list[PutStatus]:
         """Store references of distinct names, searchable on return."""
-        outcomes = self.references.put(references, replace=replace)
+        outcomes = self.references.put(references, replace=replace, mend=mend)
         self.merge_soon()
         return outcomes
 
@@ -123,13 +132,12 @@ class Store:
         self.merge_soon()
 
     def _load(self, build: Build) -> Vocabulary:
-        stored = self.documents.get(VOCABULARY, build.vocabulary)
+        stored = self.stored_vocabulary(build.vocabulary)
         if stored is None and not self.catalog.read().build(build.name):
             raise CodecMismatchError("The library was retrained during this request. Ask again.")
-        try:
-            return Vocabulary.from_bytes(stored.value if stored else b"")
-        except RehueError as error:
-            raise StorageError(f"The library's vocabulary is unusable ({error}) Run: rehue-server retrain") from error
+        if stored is None:
+            raise StorageError("The library's vocabulary is missing or damaged. Run: rehue-server retrain")
+        return stored
 
     def _remember(self, vocabulary: Vocabulary) -> None:
         if vocabulary.fingerprint not in self._vocabularies:  # two at most are in use at a time

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 
 from rehue_server.styles.learning import train_style
 from rehue_shared.wire.batch import Batch
@@ -28,4 +29,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        sys.stdout.buffer.write(f"!{type(error).__name__} in {frame.name}\n".encode())
+        sys.exit(1)

@@ -50,6 +50,8 @@ class Job(Record):
     attempt: int = 0
     progress: float = 0
     message: str = ""
+    cause: str = ""
+    """Why the last attempt broke off, if that is known."""
 
     @property
     def pending(self) -> bool:
@@ -71,8 +73,8 @@ class Job(Record):
     def advance(self, progress: float) -> None:
         self.progress = progress
 
-    def requeue(self) -> None:
-        self.state, self.progress = "queued", 0
+    def requeue(self, cause: str = "") -> None:
+        self.state, self.progress, self.cause = "queued", 0, cause
 
     def fail(self, message: str) -> None:
         self.state, self.message = "failed", message
@@ -148,10 +150,18 @@ class Ledger(Record):
         if job is None or not job.needs_worker(now):
             return None
         if job.attempt >= MAX_ATTEMPTS:
-            job.fail(f"Its training broke off {MAX_ATTEMPTS} times. The server's log may tell why.")
+            cause = job.cause or "its worker died"
+            job.fail(
+                f"Its training broke off {MAX_ATTEMPTS} times ({cause}). Check the free memory, and train it again."
+            )
             return None
         job.state, job.attempt, job.progress, job.touched = "running", job.attempt + 1, 0, now
         return job
+
+    def abandon(self, name: str, message: str) -> None:
+        """Fail a job, unless it has ended."""
+        if (job := self.jobs.get(name)) and job.pending:
+            job.fail(message)
 
     def held(self, claim: Job) -> Job | None:
         """Return the job, unless it has been stopped or taken over since it was claimed."""

@@ -1,7 +1,8 @@
 """Train a style in a process of its own, where it holds neither the server's interpreter nor its memory.
 
 The child reads batches from its standard input, each after its length. It writes its progress a line at a time, then
-an empty line, then the style. If its parent dies, its next write ends it.
+an empty line, then the style. If its parent dies, its next write ends it. If it fails, it writes a line that starts
+with `!` and names the error's class: the text is left out, as it may quote what a caller sent.
 """
 
 import os
@@ -9,10 +10,15 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from rehue_shared.cores import LINEAR_ALGEBRA_THREADS
 
 _REPORT_SECONDS = 0.5
+
+
+class CrashError(Exception):
+    """The child ended without a style."""
 
 
 def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> bytes:
@@ -23,14 +29,16 @@ def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> by
         nonlocal progress
         assert child.stdin
         assert child.stdout
-        with child.stdin:
+        with suppress(BrokenPipeError), child.stdin:  # a child that has failed reads no more
             for batch in batches:
                 child.stdin.write(len(batch).to_bytes(4, "little") + batch)
         while line := child.stdout.readline().strip():
+            if line.startswith(b"!"):
+                raise CrashError(line[1:].decode())
             progress = float(line)
         style = child.stdout.read()
         if child.wait():
-            raise subprocess.CalledProcessError(child.returncode, child.args)
+            raise CrashError(f"its process ended with status {child.returncode}")
         return style
 
     command = [sys.executable, "-P", "-m", "rehue_server.styles.child"]  # -P: import nothing from the current folder
@@ -39,6 +47,7 @@ def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> by
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
             env=os.environ | dict.fromkeys(LINEAR_ALGEBRA_THREADS, "1"),
             start_new_session=True,  # Ctrl-C is for the parent to handle
         ) as child,

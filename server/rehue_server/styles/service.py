@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rehue_server.enhance.style import Style
 from rehue_server.store import Store
-from rehue_server.styles.ledger import IDLE_SECONDS, Job, Receipt
+from rehue_server.styles.ledger import IDLE_SECONDS, KEPT_SECONDS, Job, Receipt
 from rehue_server.styles.process import train_apart
 from rehue_server.styles.shelf import Shelf
 from rehue_server.styles.worker import Train, Worker
@@ -15,7 +15,7 @@ from rehue_shared.errors import StorageError, TooLargeError, UsageError
 from rehue_shared.limits import MAX_BATCH_BYTES, MAX_STYLE_BATCHES
 from rehue_shared.names import check_name
 from rehue_shared.wire.batch import Batch
-from rehue_shared.wire.documents import StyleInfo, Training
+from rehue_shared.wire.documents import StyleInfo, StyleLook, Training, TrainingInfo
 
 _LOADED_STYLES = 16  # kept in memory, at up to 3 KB a photo each; more spares busy servers a reload
 
@@ -70,23 +70,44 @@ class Styles:
     def remove(self, owner: str, name: str) -> None:
         """Delete a style, and stop its trainings."""
         shelf, name = Shelf.of(self._documents, owner), check_name(name, what="style")
+        shelf.read().remove(name)  # raises for an unknown name, before a write would make a missing data folder
         shelf.change(lambda ledger: ledger.remove(name))
         shelf.sweep()
+
+    def look(self, owner: str, name: str) -> StyleLook:
+        """Tell what a style has learned."""
+        style, name = self.find(owner, name), check_name(name, what="style")
+        photos = Shelf.of(self._documents, owner).read().style(name).photos
+        return StyleLook(name=name, photos=photos, look=style.look, eagerness=style.eagerness)
+
+    def trainings(self, owner: str) -> list[TrainingInfo]:
+        """List the trainings that are under way or ended lately, newest first. Listing takes none up again."""
+        shelf, now = Shelf.of(self._documents, owner), time.time()
+        return [
+            TrainingInfo(style=job.style, job=name, **dict(self._state(shelf, name, job)))
+            for name, job in sorted(shelf.read().jobs.items(), key=lambda item: -item[1].touched)
+            if job.state != "uploading" and now - job.touched < (IDLE_SECONDS if job.pending else KEPT_SECONDS)
+        ]
 
     def list(self, owner: str) -> list[StyleInfo]:
         """List the styles that are ready, by name."""
         styles = Shelf.of(self._documents, owner).read().styles
-        return [StyleInfo(name=name, photos=styles[name].photos) for name in sorted(styles)]
+        return [StyleInfo(name=name, photos=styles[name].photos, revision=styles[name].file) for name in sorted(styles)]
 
     def close(self) -> None:
         """Stop training. An unfinished job waits for the next worker that is asked about it."""
         self._worker.close()
 
     def _follow(self, shelf: Shelf, name: str, job: Job) -> Training:
-        if job.state == "uploading":
-            return Training(state="queued", progress=0, message="The training has not been started.")
         if job.needs_worker(time.time()):
             self._worker.offer(shelf, name)
+        return self._state(shelf, name, job)
+
+    def _state(self, shelf: Shelf, name: str, job: Job) -> Training:
+        if job.state == "uploading":
+            return Training(state="queued", progress=0, message="The training has not been started.")
+        if job.pending and (failure := self._worker.unrecorded_failure(shelf, name)):
+            return Training(state="failed", progress=job.progress, message=failure)
         return Training(state=job.state, progress=job.progress, message=job.message)
 
     def _read_style(self, key: str, file: str) -> Style:

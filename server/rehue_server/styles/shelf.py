@@ -1,7 +1,10 @@
 """Where an owner's ledger, batches and trained styles lie in the store."""
 
 import hashlib
+import io
 import time
+import zipfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypeVar
@@ -78,8 +81,35 @@ class Shelf:
         return stored.value
 
 
+def style_faults(documents: Documents) -> list[str]:
+    """Read every owner's ledger and styles, and describe those that are damaged."""
+    faults = []
+    for shelf in (Shelf(documents, key) for key in documents.keys("ledger")):
+        try:
+            damaged = [(name, style) for name, style in shelf.read().styles.items() if not _is_whole(shelf, style.file)]
+            latest = shelf.read().styles.items()  # one that was retrained or removed meanwhile has no file either
+        except StorageError as error:
+            faults.append(str(error))
+        else:
+            faults += [
+                f"The style {name!r} is damaged. Train it again." for name, style in damaged if (name, style) in latest
+            ]
+    return faults
+
+
+def _is_whole(shelf: Shelf, file: str) -> bool:
+    """A style is a ZIP archive, in which each array has a checksum."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(shelf.style(file))) as archive:
+            return archive.testzip() is None
+    except (StorageError, zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
+        return False
+
+
 def _parse(value: bytes | None) -> Ledger:
     try:
-        return Ledger.model_validate_json(value) if value else Ledger()
+        return Ledger.model_validate_json(value) if value is not None else Ledger()
     except ValidationError as error:
-        raise StorageError("The list of styles is damaged, or from a newer release. Update rehue.") from error
+        raise StorageError(
+            "The list of styles is damaged, or from a newer release. Go back to a backup, or upgrade."
+        ) from error

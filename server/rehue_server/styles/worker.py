@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 
 from rehue_server.styles.ledger import Job, Ledger
+from rehue_server.styles.process import CrashError
 from rehue_server.styles.shelf import Shelf
 from rehue_shared.errors import StorageError
 
@@ -14,6 +15,7 @@ Train = Callable[[Iterable[bytes], Callable[[float], None]], bytes]
 """Turns batches into a style's file. It reports its progress about twice a second, and stops if that raises."""
 
 _log = logging.getLogger(__name__)
+_log.addHandler(logging.NullHandler())  # with no server's log to go to, the job's own message is enough
 
 
 class _StoppedError(Exception):
@@ -27,6 +29,7 @@ class Worker:
         self._train = train
         self._thread = ThreadPoolExecutor(1, "style-training")
         self._offered: set[tuple[str, str]] = set()
+        self._unrecorded: dict[tuple[str, str], str] = {}
         self._lock = Lock()
         self._closing = Event()
 
@@ -37,6 +40,10 @@ class Worker:
                 self._offered.add((shelf.key, name))
                 self._thread.submit(self._take, shelf, name)
 
+    def unrecorded_failure(self, shelf: Shelf, name: str) -> str | None:
+        """Tell why a job has failed, if the store could not even take note of that, as on a full disk."""
+        return self._unrecorded.get((shelf.key, name))
+
     def close(self) -> None:
         """Stop, and put the running job back in the queue."""
         with self._lock:
@@ -45,9 +52,15 @@ class Worker:
 
     def _take(self, shelf: Shelf, name: str) -> None:
         try:
-            if claim := shelf.change(lambda ledger: ledger.claim(name, time.time())):
+            if failure := self.unrecorded_failure(shelf, name):
+                shelf.change(lambda ledger: ledger.abandon(name, failure))
+                del self._unrecorded[shelf.key, name]
+            elif claim := shelf.change(lambda ledger: ledger.claim(name, time.time())):
                 self._attempt(shelf, claim)
             shelf.sweep_all()
+        except StorageError as error:
+            self._unrecorded[shelf.key, name] = str(error)
+            _log.warning("The store failed during the training of a style: %s", error)
         except Exception:
             _log.exception("The store failed during the training of a style")
         finally:
@@ -79,6 +92,7 @@ class Worker:
             settle(lambda _, job: job.fail(message))
         except _StoppedError:
             settle(lambda _, job: job.requeue())
-        except Exception:
-            _log.exception("The training of a style broke off")
-            settle(lambda _, job: job.requeue())
+        except Exception as error:
+            cause = str(error) if isinstance(error, CrashError) else type(error).__name__
+            _log.exception("The training of a style broke off: %s", cause)
+            settle(lambda _, job: job.requeue(cause))

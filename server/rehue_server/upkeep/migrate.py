@@ -1,4 +1,4 @@
-"""Copies a library from one store to another: references with their entries, the vocabulary, tokens and styles.
+"""Copies a library between stores: references with their entries and fields, the vocabulary, tokens and styles.
 
 The copy is marked until it has been read back and found equal. A marked copy serves nothing, takes no references,
 and is the only kind of library that a migration will change.
@@ -10,11 +10,14 @@ from dataclasses import dataclass
 
 from rehue_server.store import Store
 from rehue_server.store.contract import Record, Reference, all_records
-from rehue_server.store.entries import pack_entry
+from rehue_server.store.entries import NO_ENTRY, pack_entry
 from rehue_server.store.index.manifest import KIND, Build
 from rehue_server.store.store import VOCABULARY
 from rehue_server.upkeep.batches import Progress, in_batches, silent
+from rehue_server.upkeep.recovery import manifest_is_sound, surviving_build
 from rehue_shared.errors import EmptyLibraryError, NameTakenError, StorageError, UnavailableError
+from rehue_shared.fields import fields_json
+from rehue_shared.limits import MAX_PAGE
 
 _PASSES = 4  # each copies what changed during the one before
 
@@ -29,7 +32,10 @@ class Migrated:
 
 
 def migrate(source: Store, target: Store, progress: Progress | None = None) -> Migrated:
-    """Make `target` a verified copy of `source`, which is only read. Run it again to go on after an interruption."""
+    """Make `target` a verified copy of `source`, which is only read. Run it again to go on after an interruption.
+
+    What is damaged in the source is so in the copy, and does not hold up the rest: `check` tells of it.
+    """
     progress = progress or silent
     build = _build_of(source)
     held = target.catalog.read()  # a copy's build bears the name of the source's
@@ -48,11 +54,14 @@ def migrate(source: Store, target: Store, progress: Progress | None = None) -> M
 
 
 def _build_of(source: Store) -> Build:
+    if not manifest_is_sound(source):
+        return surviving_build(source)
     if source.whole_manifest().current is None and not _document_keys(source):
         raise EmptyLibraryError(
             "There is no library to copy. Check REHUE_DATA, REHUE_OPENSEARCH_URL and the direction."
         )
-    source.vocabularies()  # a library of tokens and styles alone has none yet
+    if source.catalog.read().current is None:  # a library of tokens and styles alone
+        source.vocabularies()
     return source.catalog.read().builds[0]
 
 
@@ -62,7 +71,9 @@ def _begin(source: Store, target: Store, build: Build) -> None:
             "The target already holds a library, which a copy would overwrite. "
             "Choose an empty folder or another REHUE_OPENSEARCH_PREFIX."
         )
-    fresh = target.new_build(source.vocabulary(build)).but(name=build.name)
+    if vocabulary := source.documents.get(VOCABULARY, build.vocabulary):
+        target.documents.put(VOCABULARY, build.vocabulary, vocabulary.value)
+    fresh = build.but(segments=(), tail=(), dead=())
     target.catalog.change(lambda old: old.but(current=fresh, staged=None, retraining=None, migrating=True))
 
 
@@ -99,19 +110,24 @@ def _copy_documents(source: Store, target: Store) -> None:
             target.documents.put(*key, stored.value)
 
 
-def _listing(store: Store) -> dict[str, str]:
-    return {record.info.name: record.info.sha256 for record in all_records(store.references)}
+def _listing(store: Store) -> dict[str, tuple[str, str]]:
+    infos = (record.info for record in all_records(store.references))
+    return {info.name: (info.sha256, fields_json(info.fields)) for info in infos}
 
 
 def _copy_references(source: Store, target: Store, build: Build, progress: Progress) -> int:
-    held = _listing(target)
-    missing = [
-        record for record in all_records(source.references) if held.pop(record.info.name, None) != record.info.sha256
-    ]
-    for name in held:
+    held = {record.info.name: record.info for record in all_records(target.references)}
+    records = list(all_records(source.references))
+    for name in held.keys() - {record.info.name for record in records}:
         target.remove(name)
+    missing = [
+        each for each in records if each.info.name not in held or held[each.info.name].sha256 != each.info.sha256
+    ]
     for batch in in_batches(missing, "Copying", len(missing), progress):
         target.put(list(_read(source, build, batch)), replace=True)
+    with_fields = [each.info for each in records if each.info.fields or each.info.name in held]
+    for start in range(0, len(with_fields), MAX_PAGE):
+        target.references.put_fields({info.name: info.fields for info in with_fields[start : start + MAX_PAGE]})
     return len(missing)
 
 
@@ -120,10 +136,14 @@ def _read(store: Store, build: Build, records: Sequence[Record]) -> Iterator[Ref
     ids = [record.id for record in records]
     images, entries = store.references.images(ids), store.references.entries(build.name, ids)
     for record in records:
-        if record.id in images and record.id in entries:
-            yield Reference(record.info, images[record.id], {build.vocabulary: entries[record.id]})
-        elif store.references.find(record.info.name) == record:
-            raise StorageError(f"{record.info.name!r} cannot be read whole: it is damaged, or a retraining has ended.")
+        if record.id not in images or record.id not in entries:
+            if store.catalog.current_name() not in (build.name, None):
+                raise UnavailableError("The library was retrained during the copy. Start again, into an empty target.")
+            if store.references.find(record.info.name) != record:
+                continue
+        entry = entries.get(record.id, NO_ENTRY)
+        info = record.info.model_copy(update={"features": len(entry.words)})
+        yield Reference(info, images.get(record.id, b""), {build.vocabulary: entry})
 
 
 def _wrong_copies(source: Store, target: Store, build: Build, progress: Progress) -> list[str]:

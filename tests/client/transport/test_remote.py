@@ -5,21 +5,25 @@ import re
 import socket
 import socketserver
 import threading
-from contextlib import ExitStack, closing
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
-import httpx
 import pytest
 
-from rehue.transport import remote
-from rehue.transport.remote import ATTEMPTS, RemoteService
+from rehue.transport import session
+from rehue.transport.remote import RemoteService
 from rehue_shared import errors
 from rehue_shared.errors import RehueError, TooLargeError, UnavailableError, UnreachableError, UsageError
-from rehue_shared.limits import MAX_REFERENCE_BYTES
+from rehue_shared.limits import MAX_BATCH_BYTES, MAX_REFERENCE_BYTES
 from rehue_shared.wire.problem import PROBLEM_JSON, Problem
+from support.waiting import until
 
 HANG_UP = None
 SILENCE = b""
+TRICKLE = object()
 
 
 def reply(status=200, body=b"", media_type="application/octet-stream", headers=""):
@@ -44,7 +48,10 @@ class Script(socketserver.StreamRequestHandler):
             answer = self.server.replies[min(len(self.server.requests), len(self.server.replies)) - 1]
             if answer is HANG_UP:
                 return
-            self.wfile.write(answer)
+            with suppress(OSError):
+                while answer is TRICKLE and not self.server.ended.wait(0.01):
+                    self.wfile.write(b"H")
+            self.wfile.write(b"" if answer is TRICKLE else answer)
 
 
 @pytest.fixture
@@ -54,7 +61,9 @@ def scripted():
 
         def start(*replies, path="", **options):
             server = stack.enter_context(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Script))
-            server.replies, server.requests = replies, []
+            server.replies, server.requests, server.ended = replies, [], threading.Event()
+            server.daemon_threads = True
+            stack.callback(server.ended.set)
             threading.Thread(target=server.serve_forever, args=(0.01,)).start()
             stack.callback(server.shutdown)
             service = RemoteService(f"http://127.0.0.1:{server.server_address[1]}{path}", **options)
@@ -65,8 +74,11 @@ def scripted():
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
+    """Pauses between attempts take no time, and move the session's clock on."""
     taken = []
-    monkeypatch.setattr(remote, "sleep", taken.append)
+    event = type("Event", (threading.Event,), {"wait": lambda _, seconds: taken.append(seconds)})
+    monkeypatch.setattr(session, "threading", SimpleNamespace(Event=event, Thread=threading.Thread))
+    monkeypatch.setattr(session, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + sum(taken)))
     return taken
 
 
@@ -139,7 +151,8 @@ def test_retry_after_is_honored_and_attempts_are_bounded(scripted, pauses):
     service, requests = scripted(problem(UnavailableError, "Retry-After: 2\r\n"))
     with pytest.raises(UnavailableError, match="Because"):
         service.match(b"")
-    assert (len(requests), len(pauses)) == (ATTEMPTS, ATTEMPTS - 1)
+    assert len(requests) == len(pauses) + 1
+    assert session.OUTAGE_SECONDS / 2 < sum(pauses) < session.OUTAGE_SECONDS + 1
     assert all(2 <= pause <= 2.5 for pause in pauses)
 
 
@@ -158,8 +171,50 @@ def test_a_removal_is_sent_again_only_if_it_was_refused(scripted):
     assert len(requests) == 2
 
 
-def test_a_silent_server_times_out(scripted):
-    service, _ = scripted(SILENCE, timeout=httpx.Timeout(5, read=0.05))
+@pytest.mark.parametrize("away", [HANG_UP, reply(502, b"<html>", "text/html")], ids=["itself", "behind a proxy"])
+def test_a_server_that_is_away_for_some_seconds_fails_nothing(scripted, pauses, away):
+    service, _ = scripted(reply(), *[away] * 12, reply(body=b"back"))
+    assert (service.codec(), service.codec()) == (b"", b"back")
+    assert sum(pauses) > 8
+
+
+def test_a_dead_server_is_waited_for_once_and_asked_again_each_time(scripted, pauses):
+    service, requests = scripted(reply(), HANG_UP)
+    service.codec()
+    for _ in range(30):
+        asked = len(requests)
+        with pytest.raises(UnreachableError):
+            service.codec()
+        assert len(requests) > asked
+    assert sum(pauses) < session.OUTAGE_SECONDS + 1
+
+
+def test_closing_ends_the_waits_of_other_threads(scripted):
+    service, requests = scripted(SILENCE)
+    with ThreadPoolExecutor(2) as pool:
+        waiting = [pool.submit(service.codec) for _ in range(2)]
+        until(lambda: len(requests) == 2)
+        service.close()
+    assert all("was closed" in str(job.exception()) for job in waiting)
+
+
+def test_a_large_catalog_goes_in_bodies_that_the_server_takes(scripted):
+    service, requests = scripted(reply(200, b'{"updated":2,"unchanged":1,"missing":["a"]}', "application/json"))
+    rows = {f"{number}.jpg": {"title": "é" * 4000} for number in range(300)}
+    outcome = service.set_fields(rows)
+    bodies = [request.partition(b"\r\n\r\n")[2] for request in requests]
+    assert max(map(len, bodies)) <= MAX_BATCH_BYTES < sum(map(len, bodies))
+    assert {name: row for body in bodies for name, row in json.loads(body)["fields"].items()} == rows
+    assert (outcome.updated, outcome.missing) == (2 * len(bodies), ["a"] * len(bodies))
+    with pytest.raises(UsageError):
+        service.set_fields({**rows, "last.jpg": {"": "no header"}})
+    assert len(requests) == len(bodies)
+
+
+@pytest.mark.parametrize("answer", [SILENCE, TRICKLE], ids=["silent", "trickling"])
+def test_a_request_has_a_total_deadline(scripted, monkeypatch, answer):
+    service, _ = scripted(answer)
+    monkeypatch.setattr(session, "ANSWER_SECONDS", 0.1)
     exchanges = []
     with pytest.raises(UnreachableError, match="timed out"):
         service.observed_by(exchanges.append).match(b"")
@@ -194,7 +249,7 @@ def test_a_foreign_server_gets_a_clear_error(scripted, answer, words):
 
 
 def test_an_endless_reply_is_cut_off(scripted, monkeypatch):
-    monkeypatch.setattr(remote, "MAX_REFERENCE_BYTES", 100)
+    monkeypatch.setattr(session, "MAX_REFERENCE_BYTES", 100)
     with pytest.raises(UnreachableError, match="more bytes"):
         scripted(reply(body=bytes(101)))[0].codec()
 

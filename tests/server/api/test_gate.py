@@ -61,7 +61,9 @@ def test_styles_belong_to_one_token(served):
             time.sleep(0.2)
             training = ann.training("warm", "job")
         assert ann.enhance(enhance_body(style="warm"))
-        assert root.list_styles() == []
+        assert root.list_styles() == root.list_trainings() == []
+        assert [(each.style, each.state) for each in ann.list_trainings()] == [("warm", "done")]
+        assert ann.list_styles()[0].revision
         with pytest.raises(NotFoundError):
             root.enhance(enhance_body(style="warm"))
         with pytest.raises(NotFoundError):

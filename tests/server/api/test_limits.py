@@ -2,20 +2,23 @@ import json
 import select
 import socket
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from http.client import HTTPResponse
 
 import pytest
 
 from rehue.transport.remote import RemoteService
-from rehue_server.api import protocol
+from rehue_server.api import protocol, spooling
 from rehue_server.service import LocalService
 from rehue_shared import web
 from rehue_shared.errors import ImageError
 from rehue_shared.limits import MAX_BATCH_BYTES, MAX_QUERY_BYTES, MAX_REFERENCE_BYTES
 from support.bodies import match_body
+from support.stores import tile
+from support.waiting import until
 
 MATCH = b"POST /v1/match HTTP/1.1\r\nHost: localhost\r\n"
 
@@ -39,6 +42,8 @@ def answer(connection):
         ("POST /v1/match", MAX_QUERY_BYTES),
         ("POST /v1/enhance", MAX_QUERY_BYTES),
         ("PUT /v1/references?name=a.jpg", MAX_REFERENCE_BYTES),
+        ("PUT /v1/references/fields", MAX_BATCH_BYTES),
+        ("POST /v1/fields", MAX_BATCH_BYTES),
         ("PUT /v1/styles/batches?name=a&job=b&batch=0", MAX_BATCH_BYTES),
     ],
 )
@@ -158,3 +163,54 @@ def test_a_caller_that_hangs_up_frees_its_place(serve):
         assert served.http.post("/v1/match").status_code == 429
     with closing(RemoteService(served.url)) as remote:
         assert remote.match(match_body())
+
+
+LARGE = 16 * 2**20  # more than the sockets' buffers take
+DOWNLOAD = b"GET /v1/references/image?name=a HTTP/1.1\r\nHost: localhost\r\n\r\n"
+
+
+@pytest.fixture
+def held_bytes():
+    tracemalloc.start()
+    yield lambda: tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+
+
+@pytest.fixture
+def large_images(monkeypatch):
+    monkeypatch.setattr(LocalService, "reference_image", lambda *_: bytes(LARGE))
+
+
+def test_slow_uploads_hold_up_no_other_and_no_memory(served, held_bytes):
+    head = b"PUT /v1/references?name=slow HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % (LARGE + 1)
+    with ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(sent(served, head)).sendall(bytes(LARGE))
+        assert held_bytes() < 2 * LARGE
+        assert served.http.put("/v1/references?name=quick", content=tile(0).ljust(2**20, b"\0")).json()["size"] == 2**20
+
+
+def test_unread_downloads_hold_up_no_other_and_no_memory(served, large_images, held_bytes):
+    with ExitStack() as stack:
+        for _ in range(8):
+            assert stack.enter_context(sent(served, DOWNLOAD)).recv(12) == b"HTTP/1.1 200"
+        assert held_bytes() < 2 * LARGE
+        assert served.http.get("/v1/references/image?name=a").content == bytes(LARGE)
+
+
+def test_an_unread_download_loses_its_connection_and_its_place(serve, large_images, monkeypatch):
+    monkeypatch.setattr(protocol, "UNREAD_SECONDS", 0.05)
+    served = serve(queue_depth=2)
+    with sent(served, DOWNLOAD) as raw:
+        assert raw.recv(12) == b"HTTP/1.1 200"
+        until(lambda: served.http.get("/v1/references").is_success)
+
+
+def test_without_room_for_temporary_files_a_few_downloads_go_on(served, large_images, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    monkeypatch.setattr(spooling, "_without_disk", threading.Semaphore(1))
+    assert served.http.put("/v1/references?name=a", content=bytes(2**20)).status_code == 507
+    with sent(served, DOWNLOAD) as raw:
+        assert raw.recv(12) == b"HTTP/1.1 200"
+        assert served.http.get("/v1/references/image?name=a").status_code == 503
+    until(lambda: served.http.get("/v1/references/image?name=a").content == bytes(LARGE))

@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from rehue.transport.meter import HttpMeter
 from rehue.transport.remote import RemoteService
+from rehue.transport.traffic import Traffic
 from rehue_server.api.logs import JsonFormatter
 from rehue_server.service import LocalService
 from rehue_server.store import open_store
@@ -73,6 +75,19 @@ def test_listing_goes_page_by_page(shared):
     assert (first.total, second.next) == (2, None)
 
 
+def test_an_admin_sets_fields_and_any_token_fetches_them_in_one_metered_request(served):
+    rows, traffic = {"coffee.jpg": {"SKU": "007", "title": "Café"}, "none.jpg": {"SKU": "1"}}, Traffic()
+    with (
+        closing(RemoteService(served.url, served.tokens.add("root", admin=True))) as root,
+        closing(RemoteService(served.url, served.tokens.add("ann"))) as ann,
+    ):
+        assert dict(root.set_fields(rows)) == {"updated": 1, "unchanged": 0, "missing": ["none.jpg"]}
+        [listed] = root.list_references(search="cafe\t", order="natural").references
+        assert HttpMeter(ann, traffic).fields([*rows, "astronaut.jpg"]) == {"coffee.jpg": listed.fields}
+    assert listed.fields == rows["coffee.jpg"]
+    assert (traffic.requests, list(traffic.up), list(traffic.down)) == (1, ["fields"], ["fields"])
+
+
 def test_an_emptied_library_says_so(remote):
     for reference in remote.list_references().references:
         remote.remove_reference(reference.name)
@@ -86,6 +101,7 @@ def test_an_emptied_library_says_so(remote):
         ("POST", "/v1/match", 400, "bad-message"),
         ("POST", "/v1/enhance", 400, "bad-message"),
         ("GET", "/v1/references?limit=0", 400, "usage"),
+        ("POST", "/v1/fields", 400, "usage"),
         ("DELETE", "/v1/references", 400, "usage"),
         ("DELETE", "/v1/references?name=caf%E9.jpg", 400, "usage"),
         ("DELETE", "/v1/styles?name=caf%E9", 400, "usage"),

@@ -102,7 +102,7 @@ def test_the_largest_file_fits(cluster):
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize(("meta", "message"), [({"rehue": 2}, "newer rehue"), ({"other": 1}, "not rehue's")])
+@pytest.mark.parametrize(("meta", "message"), [({"rehue": 3}, "newer rehue"), ({"other": 1}, "not rehue's")])
 def test_newer_and_foreign_indices_are_refused(cluster, engine, meta, message):
     engine.put(f"/{cluster.options.prefix}-names", json={"mappings": {"_meta": meta}}).raise_for_status()
     with pytest.raises(StorageError, match=message):
@@ -144,7 +144,7 @@ class Guarded(BaseHTTPRequestHandler):
         self.send_response(200 if allowed else 401)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps({"rehue-names": {"mappings": {"_meta": {"rehue": 2}}}}).encode())
+        self.wfile.write(json.dumps({"rehue-names": {"mappings": {"_meta": {"rehue": 3}}}}).encode())
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

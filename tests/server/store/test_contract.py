@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from rehue_shared.errors import CodecMismatchError
+from rehue_shared.fields import MAX_FIELDS_BYTES, check_fields
 from support.stores import WORDS, expected, fill, indexed, made_up, names
 
 
@@ -93,6 +94,47 @@ def test_names_are_paged_by_code_point_and_searched_as_text(place):
     assert page(after=everything[2], limit=3) == everything[3:6]
     found = [page(search=text) for text in ("%", "_", "?", "*", "\\", "STRASSE", "b", "x" * 255)]
     assert found == [["100%"], ["1_0"], ["why?"], ["st*r"], [], ["Straße"], ["B", "a/b"], ["x" * 255]]
+
+
+def listed(store, **options):
+    return [each.info.name for each in store.references.page(**{"after": "", "search": "", "limit": 100, **options})]
+
+
+def test_names_are_paged_as_a_file_browser_sorts_them(place):
+    store = place.open()
+    everything = ["9.jpg", "10.jpg", "a/z", "a.jpg", "a 02.jpg", "a 2.jpg", "a 11.jpg", "B", "b", "école", "zoo"]
+    store.put([made_up(store, name) for name in sorted(everything)])
+    for start, name in enumerate(["", *everything]):
+        assert listed(store, after=name, limit=2, order="natural") == everything[start : start + 2]
+
+
+def test_fields_are_set_searched_kept_by_a_replacement_and_removed_with_their_reference(place):
+    store, other = place.open(), place.open()
+    references = fill(store, 2)
+    rows = {"n0000": {"SKU": "007", "Title": "L’Été\nindien", "a.b": ""}, "n0001": {}, "none": {"SKU": "1"}}
+    assert store.references.put_fields(rows) == {"n0000": True, "n0001": False}
+    assert store.references.put_fields(rows) == {"n0000": False, "n0001": False}
+    assert indexed(other) == expected(references)
+
+    store.put([made_up(store, "n0000", "another")], replace=True)
+    records = other.references.page(after="", search="", limit=9)
+    assert list(records[0].info.fields.items()) == list(rows["n0000"].items())
+    assert other.references.fields(list(rows)) == {"n0000": rows["n0000"], "n0001": {}}
+    assert [each.has_fields for each in other.index().candidates([each.id for each in records])] == [True, False]
+    searches = ("l'ete\tINDIEN", "007", "sku", "007 l")
+    assert [listed(other, search=text) for text in searches] == [["n0000"], ["n0000"], [], []]
+
+    store.remove("n0000")
+    store.put(references[:1])
+    assert (other.references.find("n0000").info.fields, listed(other, search="007")) == ({}, [])
+
+
+def test_the_largest_fields_fit(place):
+    store = place.open()
+    fill(store, 1)
+    fields = check_fields("n0000", {"a": "x" * (MAX_FIELDS_BYTES - 11) + "end"})
+    store.references.put_fields({"n0000": fields})
+    assert (store.references.find("n0000").info.fields, listed(store, search="xend")) == (fields, ["n0000"])
 
 
 def test_the_index_is_exact_through_flushes_merges_and_purges(place):

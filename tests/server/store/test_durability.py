@@ -4,8 +4,6 @@ import itertools
 import os
 import random
 import resource
-import shutil
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -20,6 +18,7 @@ from rehue_server.upkeep.check import check
 from rehue_shared.errors import StorageError
 from rehue_shared.wire.match import is_match
 from support.bodies import match_body, stocked_folder
+from support.disks import fill_disk, small_disk
 from support.servers import server_process
 from support.stores import Place, fill, names, tile
 from support.writers import Writer, await_writes
@@ -92,11 +91,5 @@ def test_a_limit_on_file_size_loses_nothing(tmp_path):
 
 @linux_only
 def test_a_full_disk_loses_nothing(tmp_path):
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", tmp_path], capture_output=True).returncode:
-        pytest.skip("may not mount a small file system")
-    try:
-        with server_process(stocked_folder(tmp_path / "data"), "--workers", 1) as server:
-            (tmp_path / "ballast").write_bytes(bytes(shutil.disk_usage(tmp_path).free - 500_000))
-            fill_the_disk(tmp_path / "data", server, make_room=(tmp_path / "ballast").unlink)
-    finally:
-        subprocess.run(["umount", tmp_path], check=True)
+    with small_disk(tmp_path), server_process(stocked_folder(tmp_path / "data"), "--workers", 1) as server:
+        fill_the_disk(tmp_path / "data", server, make_room=fill_disk(tmp_path, leaving=500_000).unlink)

@@ -8,16 +8,12 @@ from contextlib import closing
 
 import pytest
 
-from rehue_server.store import open_store
+from rehue_server.service import LocalService
+from rehue_server.store import open_folder, open_store
 from rehue_server.store import store as store_module
 from rehue_server.store.index.segment import SortedPostings
-from rehue_shared.errors import StorageError
-from support.stores import expected, fill, indexed, made_up
-
-
-def run_sql(folder, sql):
-    with closing(sqlite3.connect(folder / "library.sqlite")) as connection, connection:
-        connection.execute(sql)
+from rehue_shared.errors import NotFoundError, StorageError
+from support.stores import contents, expected, fill, indexed, made_up, names, run_sql, tile
 
 
 def test_opening_recomputes_nothing(folder, monkeypatch):
@@ -102,18 +98,53 @@ def test_many_can_open_a_new_folder_at_once(folder):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "format 2, from a newer rehue"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "format 3, from a newer rehue"),
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "another program's"),
         (lambda path: (path / "library.sqlite").write_bytes(b"some text " * 100), "damaged"),
+        (lambda path: (path / "library.sqlite").write_bytes(b""), "damaged .library.sqlite is empty"),
+        (lambda path: (path / "library.sqlite").write_bytes(b"S"), "damaged .library.sqlite has no tables"),
+        (lambda path: (path / "library.sqlite").unlink(), "damaged .library.sqlite is gone"),
     ],
 )
 def test_a_database_that_cannot_be_understood_is_left_alone(folder, change, message):
-    folder.open().close()
+    fill(folder.open(), 70)
+    folder.close()
     change(folder.folder)
-    before = (folder.folder / "library.sqlite").read_bytes()
+    before = contents(folder.folder)
     with pytest.raises(StorageError, match=message):
         folder.open()
-    assert (folder.folder / "library.sqlite").read_bytes() == before
+    assert contents(folder.folder) == before
+
+
+def test_reading_makes_no_folder_and_sees_the_library_once_it_is_made(folder):
+    with closing(LocalService(open_folder(folder.folder, lazy=True))) as service:
+        assert (service.list_references().total, service.list_styles(), service.list_trainings()) == (0, [], [])
+        assert service.set_fields({"a": {"sku": "1"}}).missing == ["a"]
+        for use in (service.remove_reference, service.remove_style, service.reference_image):
+            with pytest.raises(NotFoundError):
+                use("a")
+        assert service.codec()
+        assert not folder.folder.exists()
+        service.add_reference("a", tile(0))
+        assert service.list_references().total == 1
+    assert names(folder.open()) == ["a"]
+
+
+def test_a_folder_may_have_any_name(tmp_path):
+    with open_store(tmp_path / "a?b #100%é") as store:
+        fill(store, 1)
+    assert [path.parent.name for path in tmp_path.glob("*/library.sqlite")] == ["a?b #100%é"]
+
+
+def test_a_writer_waits_for_another_process(folder):
+    store = folder.open()
+    with closing(sqlite3.connect(folder.folder / "library.sqlite")) as other, ThreadPoolExecutor(1) as pool:
+        other.execute("BEGIN IMMEDIATE")
+        writing = pool.submit(store.documents.put, "a", "b", b"")
+        with pytest.raises(TimeoutError):
+            writing.result(0.5)
+        other.rollback()
+    assert writing.result()
 
 
 def test_a_file_is_no_data_folder(tmp_path):

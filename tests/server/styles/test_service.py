@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import time
+from contextlib import closing
 from functools import partial
 from threading import Event
 
@@ -12,7 +14,7 @@ import pytest
 from rehue_server.enhance.service import answer_enhance
 from rehue_server.enhance.style import DEFAULT_FILE, Style, pack_style
 from rehue_server.styles import Styles, ledger
-from rehue_server.styles.process import train_apart
+from rehue_server.styles.process import CrashError, train_apart
 from rehue_server.styles.shelf import Shelf
 from rehue_shared.choices import Method
 from rehue_shared.errors import MessageError, NotFoundError, StorageError, UsageError
@@ -173,8 +175,52 @@ def test_a_training_that_keeps_crashing_fails_and_leaves_nothing(place, worker):
 
     styles = worker(crash)
     begin(styles)
-    assert "broke off 3 times" in outcome(styles).message
+    assert "broke off 3 times (MemoryError)" in outcome(styles).message
     until(lambda: stored(place) == (0, 0))
+
+
+def test_a_crashed_child_is_one_line_and_no_traceback(capfd):
+    with pytest.raises(CrashError, match=r"^MessageError in \w+$"):
+        train_apart([b"no batch", bytes(2**20)], lambda _: None)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("after", ["queued", "running"])
+def test_a_disk_that_fills_fails_the_training_once_and_for_good(folder, monkeypatch, after):
+    def full(*_):
+        raise StorageError("Check the free space.")
+
+    store, trainer = folder.open(), Trainer(held=True)
+    with closing(Styles(store, train=trainer)) as styles:
+        styles.upload("ann", "warm", "a", 0, batch(10))
+        shelf = Shelf.of(store.documents, "ann")
+        shelf.change(lambda ledger: ledger.start("warm", "a", time.time()))
+        if after == "running":
+            halfway(styles)
+        with monkeypatch.context() as patch:
+            patch.setattr(store.documents, "put", full)
+            assert (outcome(styles).state, outcome(styles).message) == ("failed", "Check the free space.")
+        monkeypatch.setattr(ledger, "LEASE_SECONDS", 0)
+        until(lambda: outcome(styles) and shelf.read().jobs["a"].state == "failed")
+        assert trainer.calls == (after == "running")
+
+
+def test_a_client_finds_its_trainings_and_tells_a_retrained_style(worker):
+    trainer = Trainer()
+    styles = worker(trainer)
+    begin(styles)
+    outcome(styles)
+    before = styles.list("ann")
+    trainer.release.clear()
+    begin(styles, "b")
+    halfway(styles, "b")
+    styles.upload("ann", "cool", "unstarted", 0, batch(1))
+    listed = [(each.style, each.job, each.state, each.progress) for each in styles.trainings("ann")]
+    assert listed == [("warm", "b", "running", 0.5), ("warm", "a", "done", 1)]
+    assert (styles.trainings("bob"), styles.list("ann")) == ([], before)
+    trainer.release.set()
+    outcome(styles, "b")
+    assert styles.list("ann")[0].revision != before[0].revision
 
 
 def test_an_abandoned_upload_is_deleted_by_anyones_later_training(place, worker):

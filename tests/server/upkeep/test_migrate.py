@@ -4,10 +4,11 @@ from dataclasses import replace
 import pytest
 
 from rehue_server.library import Library
+from rehue_server.upkeep.check import check
 from rehue_server.upkeep.migrate import Migrated, migrate
 from rehue_server.upkeep.retrain import retrain
 from rehue_shared.errors import EmptyLibraryError, NameTakenError, StorageError, UnavailableError
-from support.stores import Place, expected, fill, found, indexed, made_up, names, stock, tile
+from support.stores import Place, expected, fill, found, indexed, made_up, names, run_sql, stock, tile
 
 
 @pytest.fixture
@@ -23,6 +24,7 @@ def interrupt(*_):
 
 def test_there_and_back_with_vocabulary_tokens_and_styles(source, place, tmp_path):
     retrain(stock(source, "coffee", "astronaut"))
+    source.references.put_fields({"coffee": {"sku": "007"}})
     documents = {("access", "tokens"): b"hashes", ("style", "ann/warm"): bytes(range(256))}
     for key, value in documents.items():
         source.documents.put(*key, value)
@@ -32,6 +34,7 @@ def test_there_and_back_with_vocabulary_tokens_and_styles(source, place, tmp_pat
             assert copy.index().vocabulary.fingerprint == source.index().vocabulary.fingerprint
             assert {key: copy.documents.get(*key).value for key in documents} == documents
             assert found(copy, "coffee") == "coffee"
+            assert copy.references.find("coffee").info.fields == {"sku": "007"}
 
 
 def test_it_resumes_and_catches_up_with_the_source(source, place):
@@ -48,7 +51,10 @@ def test_it_resumes_and_catches_up_with_the_source(source, place):
     references[0] = made_up(source, "n0001", "another")
     source.put(references[:1], replace=True)
     source.documents.delete("style", "old")
+    target.references.put_fields({"n0002": {"sku": "old"}})
+    source.references.put_fields({"n0002": {}, "n0003": {"sku": "new"}})
     assert migrate(source, target) == Migrated(references=99, copied=71, documents=0)
+    assert target.references.fields(["n0002", "n0003"]) == {"n0002": {}, "n0003": {"sku": "new"}}
     assert indexed(target) == expected(references)
 
 
@@ -80,3 +86,12 @@ def test_another_library_is_never_overwritten(source, place):
     with pytest.raises(NameTakenError, match="already holds a library"):
         migrate(source, target)
     assert names(target) == ["n0000", "n0001", "only here"]
+
+
+@pytest.mark.parametrize("table", ["images", "entries"])
+def test_a_damaged_reference_does_not_hold_up_the_rest(source, place, tmp_path, table):
+    fill(source, 3)
+    run_sql(tmp_path / "source", f"DELETE FROM {table} WHERE id = 2")
+    assert migrate(source, place.open()).references == 3
+    report = check(place.open())
+    assert [line[:7] for line in report.problems + report.notes] == ["'n0001'"]

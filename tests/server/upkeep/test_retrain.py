@@ -29,11 +29,13 @@ def interrupt():
 def test_other_servers_move_to_the_new_vocabulary(place, store):
     other = place.open()
     before = other.index()
+    store.references.put_fields({"coffee": {"sku": "007"}})
     result = retrain(store)
     after = other.index()
     assert (result.references, result.kind, result.too_plain) == (3, FeatureKind.SIFT, [])
     assert result.words == after.vocabulary.words < before.vocabulary.words
     assert found(other, "coffee") == "coffee"
+    assert other.references.find("coffee").info.fields == {"sku": "007"}
     assert store.documents.keys("vocabulary") == [after.vocabulary.fingerprint]
     with pytest.raises(CodecMismatchError):  # not "no match"
         before.candidates([store.references.find("coffee").id])
@@ -92,6 +94,7 @@ def test_the_images_alone_are_enough(place, store):
     store.references.put_entries(build.name, {store.references.find("coffee").id: NO_ENTRY})
     store.documents.put("vocabulary", build.vocabulary, b"damaged")
     later = place.open()
+    assert "vocabulary" in check(later).problems[0]
     with pytest.raises(StorageError, match="retrain"):
         later.index()
     retrain(later)

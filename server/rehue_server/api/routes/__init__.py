@@ -1,1 +1,1 @@
-"""The routes, by subject. Each reads its input, waits in a lane and calls the service."""
+"""The routes, by subject. Each reads its input, waits in a queue and calls the service."""

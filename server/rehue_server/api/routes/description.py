@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import Response
 
 BINARY = "application/octet-stream"
+JSON = "application/json"
 
 
 class BinaryResponse(Response):

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from fastapi import APIRouter, Request, Response
 
-from rehue_server.api.routes.description import BinaryResponse, binary_content, binary_request
-from rehue_server.api.worker import chore, token_of, worker_of
+from rehue_server.api.routes.description import JSON, BinaryResponse, binary_content, binary_request
+from rehue_server.api.worker import call_service, token_of, worker_of
 from rehue_server.service import LocalService
 from rehue_shared.limits import MAX_QUERY_BYTES
 from rehue_shared.web import read_body
@@ -13,7 +13,6 @@ from rehue_shared.wire import enhance as enhance_wire
 from rehue_shared.wire import match as match_wire
 from rehue_shared.wire.documents import Document
 
-JSON = "application/json"
 BINARY_OR_JSON = {"description": f"Binary, or JSON on `Accept: {JSON}`.", **binary_content()}
 
 router = APIRouter(prefix="/v1", tags=["queries"])
@@ -48,13 +47,13 @@ async def enhance(request: Request) -> Response:
 @router.get("/codec", response_class=BinaryResponse, responses={200: binary_content()})
 async def codec(request: Request) -> Response:
     """Get the codec that the features of a match request must be coded with."""
-    return BinaryResponse(await chore(request, LocalService.codec))
+    return BinaryResponse(await call_service(request, LocalService.codec))
 
 
 async def _ask(request: Request, answer: Callable[[bytes], bytes]) -> bytes:
-    lane = worker_of(request).queries
-    with lane.place(token_of(request).owner):
-        return await lane.run(answer, await read_body(request, MAX_QUERY_BYTES))
+    queue = worker_of(request).queries
+    with queue.place(token_of(request).owner):
+        return await queue.run(answer, await read_body(request, MAX_QUERY_BYTES))
 
 
 async def _respond(request: Request, reply: bytes, describe: Callable[[bytes], Document]) -> Response:

@@ -14,6 +14,13 @@ from rehue_shared.wire.documents import Document
 KIND, _KEY = "library", "manifest"
 
 
+class DamagedManifestError(StorageError):
+    """The manifest cannot be parsed. It can be made again from the references."""
+
+    def __init__(self) -> None:
+        super().__init__("The library's manifest is damaged. Run: rehue-server check")
+
+
 def fresh_name() -> str:
     """A name for a segment or a build that no process has used."""
     return secrets.token_hex(8)
@@ -119,6 +126,18 @@ class Catalog:
             self._seen = stored.version, manifest
         return manifest
 
+    def current_name(self) -> str | None:
+        """Name the current build. A damaged manifest has none, so that references can still be listed and exported."""
+        try:
+            current = self.read().current
+        except DamagedManifestError:
+            return None
+        return current.name if current else None
+
+    def replace(self, manifest: Manifest) -> None:
+        """Write a manifest over one that is damaged."""
+        self._documents.put(KIND, _KEY, manifest.model_dump_json().encode())
+
     def change(self, change: Callable[[Manifest], Manifest]) -> Manifest:
         """Apply a pure function to the manifest atomically, and return the result."""
         return _parse(self._documents.update(KIND, _KEY, lambda old: change(_parse(old)).model_dump_json().encode()))
@@ -126,9 +145,9 @@ class Catalog:
 
 def _parse(value: bytes | None) -> Manifest:
     try:
-        return Manifest.model_validate_json(value or b"{}")
+        return Manifest.model_validate_json(b"{}" if value is None else value)
     except ValidationError as error:
-        raise StorageError("The library's manifest is damaged. Go back to a backup.") from error
+        raise DamagedManifestError from error
 
 
 def _without(items: tuple[object, ...], gone: Collection[object]) -> tuple[object, ...]:

@@ -7,10 +7,13 @@ here, and they raise `UnavailableError`, so that no caller can take a part for t
 import base64
 import json
 import logging
+import random
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import opensearchpy
@@ -19,11 +22,15 @@ from rehue_server.store.contract import OpenSearchOptions
 from rehue_shared.errors import UnavailableError, UsageError
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 _REPLY_SECONDS = 30
 _BULK_BYTES = 4 * 2**20  # in one request: round trips against the nodes' heap
 _SCAN_PAGE = 5000  # a page may hold 10,000 hits at most (index.max_result_window)
-_CONFLICT = 409
+_CONFLICT, _REJECTED = 409, 429
+_REJECTIONS = ("rejected_execution_exception", "circuit_breaking_exception")  # a multi-get gives its items no status
+_OVERLOAD_SECONDS = 15  # of asking again: a burst passes, and a client still gets its 503 in time
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 
 
 @dataclass(frozen=True)
@@ -83,27 +90,25 @@ class Cluster:
         return f"{self._prefix}-{name}"
 
     def call(self, request: Callable[..., Any], *, repeatable: bool = True, **arguments: Any) -> Any:
-        """Make a request of the client, and again of the next node if it is safe to."""
-        try:
-            for _ in range(self._nodes if repeatable else 0):
-                try:
-                    return request(**arguments)
-                except opensearchpy.ConnectionTimeout:
-                    raise
-                except opensearchpy.ConnectionError:
-                    continue
-            return request(**arguments)
-        except opensearchpy.OpenSearchException as error:
-            raise self.unavailable(_cause(error)) from error
+        """Make a request of the client: again after a pause if it is rejected, and of the next node if it is safe."""
+        for _ in self._backing_off():
+            try:
+                return self._ask_nodes(partial(request, **arguments), spare=self._nodes if repeatable else 0)
+            except opensearchpy.OpenSearchException as error:
+                if not (isinstance(error, opensearchpy.TransportError) and error.status_code == _REJECTED):
+                    raise self.unavailable(_cause(error)) from error
+        raise self.unavailable("it is overloaded (status 429)")
 
     def get(self, index: str, keys: Sequence[str], fields: Sequence[str] | None = None) -> dict[str, Found]:
         """Fetch the latest of each document that exists, with all its fields or only some. Needs no refresh."""
-        if not keys:
-            return {}
         source = True if fields is None else list(fields) or False
-        reply = self.call(self.client.mget, index=self.index(index), body={"ids": list(keys)}, _source=source)
-        self._refuse_errors(reply["docs"])
-        return {doc["_id"]: Found(doc.get("_source", {}), version_of(doc)) for doc in reply["docs"] if doc["found"]}
+
+        def fetch(ids: list[str]) -> list[Json]:
+            return list(self.call(self.client.mget, index=self.index(index), body={"ids": ids}, _source=source)["docs"])
+
+        docs = self._each_accepted(keys, fetch)
+        self._refuse_errors(docs)
+        return {doc["_id"]: Found(doc.get("_source", {}), version_of(doc)) for doc in docs if doc["found"]}
 
     def write(self, writes: Iterable[Write]) -> list[Json]:
         """Apply writes in bulk, durably, and return OpenSearch's account of each."""
@@ -112,7 +117,11 @@ class Cluster:
         return accounts
 
     def swap(self, writes: Iterable[tuple[Write, str | None]]) -> list[str | None]:
-        """Apply each write only over the version given (None: only if absent). Return new versions, None where not."""
+        """Apply each write only over the version given (None: only if absent). Return new versions, None where not.
+
+        None does not prove that a write was not applied. When a primary shard dies after it has passed a write on,
+        OpenSearch tries it again on the successor, where it conflicts with itself.
+        """
         accounts = self._bulk(((write, _condition(version)) for write, version in writes), repeatable=False)
         self._refuse_errors([account for account in accounts if account["status"] != _CONFLICT])
         return [None if account["status"] == _CONFLICT else version_of(account) for account in accounts]
@@ -127,7 +136,9 @@ class Cluster:
 
     def scan(self, index: str, query: Json, fields: Sequence[str] = ()) -> Iterator[dict[str, Json]]:
         """Yield pages of all the documents that a query finds, by key and in order of key."""
-        body = {"query": query, "sort": ["key"], "size": _SCAN_PAGE, "_source": list(fields) or False}
+        body: Json = {"query": query, "sort": ["key"], "size": _SCAN_PAGE}
+        # Without fields, no document is read from disk at all: the key comes from the sort.
+        body |= {"_source": list(fields)} if fields else {"stored_fields": "_none_"}
         hits = self.search(index, body)["hits"]["hits"]
         while hits:
             yield {hit["sort"][0]: hit.get("_source", {}) for hit in hits}
@@ -148,6 +159,34 @@ class Cluster:
         """Close the connections."""
         self.client.close()
 
+    def _ask_nodes(self, request: Callable[[], Any], *, spare: int) -> Any:
+        for _ in range(spare):
+            try:
+                return request()
+            except opensearchpy.ConnectionTimeout:
+                raise
+            except opensearchpy.ConnectionError:
+                continue
+        return request()
+
+    def _backing_off(self) -> Iterator[None]:
+        deadline, pause = time.monotonic() + _OVERLOAD_SECONDS, _FIRST_PAUSE
+        yield
+        while time.monotonic() < deadline:
+            time.sleep(random.uniform(pause / 2, pause))
+            yield
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _each_accepted(self, items: Sequence[T], send: Callable[[list[T]], list[Json]]) -> list[Json]:
+        """Return the answer to each item, sending again those that a busy node rejected, and so did not apply."""
+        answers: dict[int, Json] = {}
+        waiting = list(range(len(items)))
+        for _ in self._backing_off() if items else ():
+            answers.update(zip(waiting, send([items[place] for place in waiting]), strict=True))
+            if not (waiting := [place for place in waiting if _is_rejected(answers[place])]):
+                break
+        return list(answers.values())
+
     def _search(self, index: str, body: Json) -> Json:
         name = self.index(index)
         reply: Json = self.call(self.client.search, index=name, body=body, allow_partial_search_results=False)
@@ -160,11 +199,12 @@ class Cluster:
             raise self.unavailable(f"{len(errors)} of {len(items)} documents failed with {errors[0]['type']}")
 
     def _bulk(self, writes: Iterable[tuple[Write, Json]], *, repeatable: bool) -> list[Json]:
-        accounts = []
-        for body in _joined(self._lines(write, condition) for write, condition in writes):
-            reply = self.call(self.client.bulk, repeatable=repeatable, body=body)
-            accounts += [account for item in reply["items"] for account in item.values()]
-        return accounts
+        def send(actions: list[bytes]) -> list[Json]:
+            reply = self.call(self.client.bulk, repeatable=repeatable, body=b"".join(actions))
+            return [account for item in reply["items"] for account in item.values()]
+
+        groups = _grouped(self._lines(write, condition) for write, condition in writes)
+        return [account for actions in groups for account in self._each_accepted(actions, send)]
 
     def _lines(self, write: Write, condition: Json) -> bytes:
         target = {"_index": self.index(write.index), "_id": write.key, **condition}
@@ -185,15 +225,22 @@ def _condition(version: str | None) -> Json:
     return {"if_primary_term": int(term), "if_seq_no": int(number)}
 
 
-def _joined(actions: Iterable[bytes]) -> Iterator[bytes]:
-    body = bytearray()
+def _grouped(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
+    group, size = list[bytes](), 0
     for action in actions:
-        body += action
-        if len(body) >= _BULK_BYTES:
-            yield bytes(body)
-            body.clear()
-    if body:
-        yield bytes(body)
+        group.append(action)
+        size += len(action)
+        if size >= _BULK_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _is_rejected(answer: Json) -> bool:
+    error = answer.get("error", {})
+    causes = (error, *error.get("root_cause", ()))
+    return answer.get("status") == _REJECTED or any(cause.get("type") in _REJECTIONS for cause in causes)
 
 
 def _cause(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """Documents in the cluster. A version is the primary term and sequence number of the last write."""
 
 import random
+import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from rehue_shared.errors import UnavailableError
 _INDEX = "documents"
 _CONTEND_SECONDS = 30
 _MOST_KINDS = 1000
+_KEPT_STAMPS = 64  # more updates than fit between one's write and its next read
 
 
 def contending() -> Iterator[None]:
@@ -56,11 +58,17 @@ class ClusterDocuments:
         return self._cluster.swap([(Write(_INDEX, f"{kind}/{key}", {"kind": kind, "value": value}), expected)])[0]
 
     def update(self, kind: str, key: str, change: Callable[[bytes | None], bytes]) -> bytes:
+        # The document lists its last updates, since a conflict does not prove that this one was not applied.
+        stamp, value = secrets.token_hex(6), b""
         with self._updating:
             for _ in contending():
-                stored = self.get(kind, key)
-                value = change(stored.value if stored else None)
-                if self.swap(kind, key, value, expected=stored.version if stored else None):
+                held = self._cluster.get(_INDEX, [f"{kind}/{key}"]).get(f"{kind}/{key}")
+                stamps = held.fields.get("updates", []) if held else []
+                if stamp in stamps:
+                    break
+                value = change(blob(held.fields["value"]) if held else None)
+                fields = {"kind": kind, "value": value, "updates": [*stamps, stamp][-_KEPT_STAMPS:]}
+                if all(self._cluster.swap([(Write(_INDEX, f"{kind}/{key}", fields), held.version if held else None)])):
                     break
         return value
 

@@ -1,14 +1,17 @@
 """A library's five indices. Only what is searched is mapped; the rest lies in each document's source."""
 
+from functools import partial
+
 from rehue_server.store.contract import FORMAT, check_format
 from rehue_server.store.opensearch.cluster import Cluster, Json
+from rehue_server.store.opensearch.names import upgrade_names
 from rehue_shared.errors import StorageError
 
 # Every document also has its id in `key`, to sort and page by. "documents" is made last, and marks a whole library.
 _FIELDS = {
-    "names": {"folded": "keyword"},
+    "names": {"folded": "keyword", "sort_key": "keyword"},
     "images": {"written": "long"},
-    "entries": {"edition": "keyword"},
+    "entries": {"edition": "keyword"},  # the name of a build
     "segments": {"segment": "keyword"},
     "documents": {"kind": "keyword"},
 }
@@ -16,7 +19,7 @@ _DERIVED = "segments"
 
 
 def prepare_indices(cluster: Cluster, *, shards: int) -> None:
-    """Make the indices of a new library, and refuse an existing one that is foreign, newer or incomplete."""
+    """Make the indices of a new library, upgrade an old one, and refuse one that is foreign, newer or incomplete."""
     names = [cluster.index(name) for name in _FIELDS]
     found = cluster.call(cluster.client.indices.get_mapping, index=names, ignore_unavailable=True)
     for name, index in found.items():
@@ -34,6 +37,20 @@ def prepare_indices(cluster: Cluster, *, shards: int) -> None:
             raise cluster.unavailable(reply["error"]["reason"])
     if len(found) < len(names):  # another server may have made them a moment ago
         cluster.call(cluster.client.cluster.health, index=names, wait_for_status="yellow")
+    if (index := found.get(cluster.index("names"))) and index["mappings"]["_meta"]["rehue"] < FORMAT:
+        _upgrade(cluster)
+
+
+def _upgrade(cluster: Cluster) -> None:
+    """Only the names have changed since format 1. They are marked last, so an interrupted upgrade is done again."""
+    change = partial(cluster.call, cluster.client.indices.put_mapping, index=cluster.index("names"))
+    change(body={"properties": _properties("names")})
+    upgrade_names(cluster)
+    change(body={"_meta": {"rehue": FORMAT}})
+
+
+def _properties(name: str) -> Json:
+    return {field: {"type": kind} for field, kind in {"key": "keyword", **_FIELDS[name]}.items()}
 
 
 def _layout(name: str, shards: int) -> Json:
@@ -49,6 +66,6 @@ def _layout(name: str, shards: int) -> Json:
         "mappings": {
             "_meta": {"rehue": FORMAT},
             "dynamic": False,
-            "properties": {field: {"type": kind} for field, kind in {"key": "keyword", **_FIELDS[name]}.items()},
+            "properties": _properties(name),
         },
     }

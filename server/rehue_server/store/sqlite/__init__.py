@@ -3,20 +3,20 @@
 from pathlib import Path
 
 from rehue_server.store.contract import Segments
-from rehue_server.store.sqlite.database import Database, storage_errors
+from rehue_server.store.sqlite.database import Database
 from rehue_server.store.sqlite.documents import SqliteDocuments
+from rehue_server.store.sqlite.file import SEGMENTS, DatabaseFile
 from rehue_server.store.sqlite.references import SqliteReferences
 from rehue_server.store.sqlite.segments import NoSegments, SegmentFiles
 from rehue_server.store.store import Store
 
-DATABASE = "library.sqlite"
 
-
-def open_folder(folder: Path) -> Store:
-    """Open the library in a folder. What is made there is for its owner's eyes only."""
-    with storage_errors(folder):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return _store(Database(folder / DATABASE), SegmentFiles(folder / "index"))
+def open_folder(folder: Path, *, lazy: bool = False) -> Store:
+    """Open the library in a folder. If `lazy`, only its use touches the folder, and only a write makes it."""
+    database = Database(DatabaseFile(folder))
+    if not lazy:
+        database.open()
+    return _store(database, SegmentFiles(folder / SEGMENTS))
 
 
 def open_memory() -> Store:

@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from rehue_server.store.index.segment import Directory, LostSegmentError, Segment, SortedPostings
-from rehue_server.store.sqlite.database import process_lock, storage_errors
+from rehue_server.store.sqlite.errors import storage_errors
+from rehue_server.store.sqlite.locks import process_lock
 from rehue_shared.arrays import Bytes, Integers
 
 

@@ -14,7 +14,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Lane:
+class WorkQueue:
     """Holds at most `depth` requests, and at most half as many of one owner. For use on the event loop only."""
 
     def __init__(self, name: str, *, threads: int, depth: int) -> None:
@@ -39,7 +39,7 @@ class Lane:
                 del self._held[owner]
 
     async def run(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run blocking work on one of the lane's threads."""
+        """Run blocking work on one of the queue's threads."""
         return await asyncio.get_running_loop().run_in_executor(self._pool, partial(work, *args, **kwargs))
 
     def close(self) -> None:
