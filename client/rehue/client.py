@@ -2,9 +2,11 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -117,7 +119,8 @@ class Client:
         blank = untouched(photo, metadata=Metadata.NO_LOCATION)
         with nullcontext(self) if reference is None else self.for_reference(reference) as client:
             restored = client._restore(blank.source, options, blank.traffic)
-        result = _as_result(restored, blank)
+        catalogued = sorted({found.reference for found in restored.objects if found.match.has_fields})
+        result = _as_result(restored, blank, cache(partial(self._fields, catalogued, blank.traffic)))
         return result if result.recipe else self._instead(result, unmatched, options.strength)
 
     def enhance(
@@ -199,7 +202,21 @@ class Client:
                 codec = self._codec
             return restore_photo(source, options, ask=meter.match, codec=codec)
 
+    def _fields(self, names: Sequence[str], traffic: Traffic) -> Mapping[str, Mapping[str, str]]:
+        if not names:
+            return {}
+        with nullcontext(self) if self._opened else copy(self) as client:  # a result may outlive its connection
+            return client._connection.meter(traffic).fields(names)
 
-def _as_result(restored: "Restored", blank: Result) -> Result:
-    crops = tuple(_as_result(crop, blank) for crop in restored.crops)
-    return replace(blank, status="restored" if restored.recipe else "no_match", **vars(restored) | {"crops": crops})
+
+def _as_result(restored: "Restored", blank: Result, catalog: Callable[[], Mapping[str, Mapping[str, str]]]) -> Result:
+    return replace(
+        blank,
+        status="restored" if restored.recipe else "no_match",
+        message=restored.message,
+        recipe=restored.recipe,
+        objects=tuple(replace(found, catalog=catalog) for found in restored.objects),
+        candidates=restored.candidates,
+        crops=tuple(_as_result(crop, blank, catalog) for crop in restored.crops),
+        at_limit=restored.at_limit,
+    )
