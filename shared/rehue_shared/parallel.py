@@ -12,9 +12,13 @@ AHEAD = 4  # items queued for each thread: enough that one slow item leaves no c
 
 
 def in_order(work: Callable[[Item], Output], items: Iterable[Item], *, threads: int) -> Generator[Output, None, None]:
-    """Yield `work(item)` for each item in turn. When interrupted, finish what has begun and drop the rest."""
+    """Yield `work(item)` for each item in turn. When closed early, finish what has begun and drop the rest.
+
+    Ctrl-C waits for nothing.
+    """
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Output]] = deque()
+    wait = True
     try:
         for item in items:
             pending.append(pool.submit(work, item))
@@ -22,5 +26,8 @@ def in_order(work: Callable[[Item], Output], items: Iterable[Item], *, threads: 
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except KeyboardInterrupt:
+        wait = False
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait, cancel_futures=True)

@@ -31,7 +31,8 @@ class BatchOptions:
         _option("--output", "-o", metavar="FILE_OR_DIR", help="By default, NAME.rehue.EXT beside each photo."),
     ] = None
     name: Annotated[
-        str | None, _option(metavar="TEMPLATE", help="Name outputs from {name}, {n} and, in restore, {reference}.")
+        str | None,
+        _option(metavar="TEMPLATE", help="Name outputs from {name}, {n} and, in restore, {reference} and its fields."),
     ] = None
     format: Annotated[
         str | None, _option(metavar="EXT", help="jpg, png, webp, tif, avif or heic. By default, the photo's.")
@@ -41,19 +42,20 @@ class BatchOptions:
     ] = None
     max_size: Annotated[int | None, _option(min=1, metavar="PIXELS", help="Shrink the longer side to this.")] = None
     strength: Annotated[
-        float | None, _option(min=0, max=1, metavar="SHARE", help="Blend: 0 is the photo, 1 the whole fix.")
+        float | None, _option(metavar="SHARE", help="0 is the photo and 1 the whole fix. Enhancing goes to 2.")
     ] = None
     metadata: Annotated[Metadata | None, _option(help="By default no-location in restore, and else all.")] = None
     save_recipe: Annotated[bool, _option("--save-recipe", help="Write OUTPUT.json, for `rehue apply`.")] = False
     save_lut: Annotated[bool, _option("--save-lut", help="Write the global part as OUTPUT.cube.")] = False
     compare: Annotated[bool, _option("--compare", help="Write before/after sheets, and a page for many.")] = False
+    report: Annotated[Path | None, _option(metavar="FILE.csv", help="Write a table of the results.")] = None
     overwrite: Annotated[
-        bool, _option("--overwrite", panel="Running", help="Replace existing outputs. Never an input.")
+        bool, _option("--overwrite", panel="Running", help="Replace earlier outputs. Never an original.")
     ] = False
     skip_existing: Annotated[
-        bool, _option("--skip-existing", panel="Running", help="Resume: pass over photos whose output exists.")
+        bool, _option("--skip-existing", panel="Running", help="Resume: keep outputs that this run would write.")
     ] = False
-    dry_run: Annotated[bool, _option("--dry-run", panel="Running", help="Report, but write nothing.")] = False
+    dry_run: Annotated[bool, _option("--dry-run", panel="Running", help="Report, but write no picture.")] = False
     jobs: Jobs = None
     link: Annotated[Link | None, _option(panel="Running", help="Estimate the time on such a network.")] = None
     json: AsJson = False

@@ -1,12 +1,25 @@
-"""One HTML page that shows every photo of a run before and after."""
+"""One HTML page that shows every photo of a run before and after, the doubtful ones first."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import sha256
 from html import escape
 from pathlib import Path
 
+import numpy as np
+
 from rehue.batch.report import PhotoReport
+from rehue.batch.table import candidates_by_place
+from rehue.restore.found import Candidate, FoundObject
+from rehue.result import Result
+from rehue_shared.errors import RehueError
 from rehue_shared.files import write_file
+from rehue_shared.images import encode_pixels
+
+SHEET_QUALITY = 85
+_PLACES_SIDE = 1600  # of the photo that doubtful places are cut from: a card on a page stays legible
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }
@@ -16,19 +29,69 @@ main { display: grid; gap: 2rem 1.5rem; grid-template-columns: repeat(auto-fill,
 figure { margin: 0; overflow-wrap: anywhere }
 img { width: 100%; aspect-ratio: 5 / 2; object-fit: contain; border-radius: 6px; background: #8881 }
 small { display: block; opacity: .75 }
+.doubtful { grid-column: 1 / -1; border-left: 4px solid #d90; padding-left: 1rem }
+.doubtful > a img { max-width: 54rem }
+.place { display: flex; flex-wrap: wrap; gap: 1rem; margin-top: 1rem }
+.place figure { width: 14rem }
+.place img { aspect-ratio: 1 }
 """
 
 
-def write_review(folder: Path, reports: Sequence[PhotoReport]) -> Path:
-    """Write the page beside the sheets in `folder`, and return it. Sheets load as they scroll into view."""
+@dataclass(frozen=True)
+class Doubt:
+    """A place in a photo that a person should check: the object named there, if any, and the other candidates."""
+
+    named: Candidate | None
+    candidates: Sequence[Candidate]
+    picture: Path | None = None
+    """That part of the photo."""
+
+    @property
+    def choices(self) -> list[Candidate]:
+        """The references in question, the named one first."""
+        return [*([self.named] if self.named else []), *self.candidates]
+
+
+def doubts_of(result: Result) -> list[Doubt]:
+    """List the doubtful places of a result."""
+    places = candidates_by_place(result)
+    named = {found.number: _as_candidate(found) for found in result.objects if found.doubtful or found.number in places}
+    return [Doubt(named.get(place), places.get(place, [])) for place in sorted({*places, *named})]
+
+
+def picture_doubt(doubt: Doubt, result: Result, path: Path, photo: Path) -> Doubt:
+    """Write the doubtful part of the photo to `path`."""
+    pixels = result.source.preview(_PLACES_SIDE).pixels
+    size = np.array(pixels.shape[1::-1])
+    corners = np.clip(np.multiply(doubt.choices[0].outline, size), 0, size - 1).astype(int)
+    (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0) + 1
+    write_file(path, encode_pixels(pixels[top:bottom, left:right], "jpg", quality=SHEET_QUALITY), like=photo)
+    return replace(doubt, picture=path)
+
+
+def write_review(folder: Path, reports: Sequence[PhotoReport], thumbnail: Callable[[str], bytes] | None) -> Path:
+    """Write the page beside the sheets in `folder`, and return it. `thumbnail` gives a reference's picture."""
+
+    @cache
+    def reference_picture(name: str) -> Path | None:
+        path = folder / f"reference-{sha256(name.encode()).hexdigest()[:12]}.jpg"
+        try:
+            if thumbnail:
+                write_file(path, thumbnail(name))
+                return path
+        except RehueError:  # such as a token that may match, but not see the library
+            pass
+        return None
+
     counts = Counter(report.status for report in reports)
     filters = "".join(
         f'<label><input type="checkbox" id="{status}" checked> {number} {status.replace("_", " ")}</label>'
         for status, number in counts.items()
     )
     hiding = "".join(f"body:has(#{status}:not(:checked)) .{status} {{ display: none }}\n" for status in counts)
-    pictured_first = sorted(reports, key=lambda report: report.sheet is None)  # a bare caption would leave a hole
-    figures = "\n".join(map(_figure, pictured_first))
+    # Those without a picture come last, since a bare caption would leave a hole.
+    ordered = sorted(reports, key=lambda report: (not report.doubts, report.sheet is None))
+    figures = "\n".join(_figure(report, reference_picture) for report in ordered)
     html = (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -40,8 +103,30 @@ def write_review(folder: Path, reports: Sequence[PhotoReport]) -> Path:
     return page
 
 
-def _figure(report: PhotoReport) -> str:
-    sheet = report.sheet and report.sheet.name
-    image = f'<a href="{sheet}"><img loading="lazy" src="{sheet}" alt="Before and after"></a>' if sheet else ""
-    caption = f"<b>{escape(str(report.input))}</b><small>{escape(report.message)}</small>"
-    return f'<figure class="{report.status}">{image}<figcaption>{caption}</figcaption></figure>'
+def _as_candidate(found: FoundObject) -> Candidate:
+    return Candidate(found.reference, found.confidence, found.outline)
+
+
+def _figure(report: PhotoReport, reference_picture: Callable[[str], Path | None]) -> str:
+    sheet = _image(report.sheet, "Before and after")
+    caption = _caption(f"{'Doubtful: ' if report.doubts else ''}{report.input}", report.message)
+    if not report.doubts:
+        return f'<figure class="{report.status}">{sheet}{caption}</figure>'
+    places = "".join(_place(doubt, reference_picture) for doubt in report.doubts)
+    return f'<figure class="{report.status} doubtful">{caption}{sheet}{places}</figure>'
+
+
+def _place(doubt: Doubt, reference_picture: Callable[[str], Path | None]) -> str:
+    figures = [_image(doubt.picture, "The doubtful part of the photo") + _caption("In the photo", "")]
+    for choice in doubt.choices:
+        remark = f"{'Named' if choice is doubt.named else 'Candidate'}, confidence {choice.confidence:.2f}"
+        figures.append(_image(reference_picture(choice.reference), "Reference") + _caption(choice.reference, remark))
+    return f'<div class="place">{"".join(f"<figure>{figure}</figure>" for figure in figures)}</div>'
+
+
+def _image(path: Path | None, description: str) -> str:
+    return f'<a href="{path.name}"><img loading="lazy" src="{path.name}" alt="{description}"></a>' if path else ""
+
+
+def _caption(title: str, remark: str) -> str:
+    return f"<figcaption><b>{escape(title)}</b><small>{escape(remark)}</small></figcaption>"

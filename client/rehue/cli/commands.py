@@ -45,9 +45,12 @@ def demo(
 def ui(
     host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your phone, behind a secret.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = DEFAULT_PORT,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(metavar="ORIGIN", help="Let pages from this origin call the API. Repeatable.")
+    ] = None,
     server: Server = None,
     data: Data = None,
 ) -> None:
     """Serve the page, and one call a photo for scripts."""
     with connect(server, data) as client:
-        serve(client, host=host, port=port)
+        serve(client, host=host, port=port, origins=allow_origin or [])

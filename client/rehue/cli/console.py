@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,8 @@ def say(text: str = "", *, error: bool = False) -> None:
     """Print lines that may hold names. Control characters are spelled out, so a name cannot drive the terminal."""
     stream = sys.stderr if error else sys.stdout
     safe = "".join(letter if letter.isprintable() or letter == "\n" else repr(letter)[1:-1] for letter in text)
-    print(safe.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True)
+    if stream:  # None if the caller closed it
+        print(safe.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True)
 
 
 def say_json(record: Mapping[str, Any]) -> None:
@@ -29,10 +30,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(title: str, items: Sequence[object]) -> list[str]:
+    """Return the lines of a list under its title, or none if it is empty."""
+    return [f"{title}:", *(f"  {item}" for item in items)] if items else []
+
+
 @contextmanager
 def progress(*, wanted: bool = True) -> Iterator[Update]:
     """Give a function that shows a stage and the share of it that is done."""
-    if not (wanted and sys.stderr.isatty()):
+    if not (wanted and sys.stderr and sys.stderr.isatty()):
         yield _occasional_lines()
         return
     from rich.console import Console

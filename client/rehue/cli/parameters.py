@@ -1,6 +1,7 @@
 """Parameters that several commands take."""
 
 import inspect
+import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rehue.batch.options import BatchOptions
+from rehue_shared.errors import NotFoundError
 
 if TYPE_CHECKING:
     from rehue.client import Client
@@ -25,10 +27,12 @@ Data = Annotated[
 ]
 
 
-def connect(server: str | None, data: Path | None) -> "Client":
+def connect(server: str | None, data: Path | None, *, needs_library: bool = False) -> "Client":
     """Return a client that is open already, so that a wrong address or a missing extra stops the command at once."""
     from rehue.client import Client
 
+    if needs_library and data and not os.path.lexists(data.expanduser()):
+        raise NotFoundError(f"There is no library in {data}. Check the path, or begin one: rehue refs add PATH")
     return Client(server, data=data).open()
 
 

@@ -9,9 +9,10 @@ import typer
 from rehue.batch.options import BatchOptions
 from rehue.cli.parameters import Data, Paths, Server, connect, with_batch_options
 from rehue_shared.choices import Method, Model, Space, Unmatched
+from rehue_shared.errors import UsageError
 from rehue_shared.limits import MAX_VARIANTS
 from rehue_shared.names import check_name
-from rehue_shared.options import DEFAULT_MARGIN, MAX_MARGIN, check_range
+from rehue_shared.options import MAX_MARGIN, check_range, check_strength, parse_pad
 
 
 @with_batch_options
@@ -24,7 +25,14 @@ def restore(
     model: Annotated[Model, typer.Option(help="global has no fields; the last two are the paper's.")] = Model.LIGHT,
     space: Annotated[Space, typer.Option(help="The color space of linear and piecewise.")] = Space.RGB,
     rectify: Annotated[bool, typer.Option("--rectify", help="Write the object cropped and head-on.")] = False,
-    margin: Annotated[float, typer.Option(metavar="PERCENT", help="Room around a rectified object.")] = DEFAULT_MARGIN,
+    each: Annotated[bool, typer.Option("--each", help="Write every object so, in reading order.")] = False,
+    pad: Annotated[str | None, typer.Option(metavar="W:H", help="Center a crop on white, as in 1:1.")] = None,
+    margin: Annotated[
+        float | None, typer.Option(metavar="PERCENT", help="Room around a crop. 2 with --rectify alone, and else 0.")
+    ] = None,
+    within: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Match against this folder of the library only.")
+    ] = None,
     colorize: Annotated[bool, typer.Option("--colorize", help="Give a gray photo the reference's colors.")] = False,
     unmatched: Annotated[Unmatched, typer.Option(help="What to do with photos of no known object.")] = Unmatched.SKIP,
     server: Server = None,
@@ -35,19 +43,28 @@ def restore(
     from rehue.cli.report import run_and_report
     from rehue.client import Client
 
-    check_range("margin", margin, 0, MAX_MARGIN)
-    batch = Batch(paths, options, has_references=True, also_read=[reference] if reference else [])
-    with Client.for_reference(reference) if reference else connect(server, data) as client:
+    check_range("margin", margin or 0, 0, MAX_MARGIN)
+    strength = check_strength(1 if options.strength is None else options.strength, "restore")
+    if pad is not None:
+        parse_pad(pad)
+    if within and reference:
+        raise UsageError("--within names a folder of the library, which --reference does not use. Drop one.")
+    batch = Batch(paths, options, has_references=True, each=each, also_read=[reference] if reference else [])
+    with Client.for_reference(reference) if reference else connect(server, data, needs_library=True) as client:
         job = partial(
             client.restore,
             model=model,
             space=space,
             rectify=rectify,
             margin=margin,
+            each=each,
+            pad=pad,
+            within=within,
             colorize=colorize,
             unmatched=unmatched,
+            strength=strength,
         )
-        run_and_report(batch, job, "Restoring")
+        run_and_report(batch, job, "Restoring", thumbnail=client.references.thumbnail)
 
 
 @with_batch_options
@@ -71,9 +88,11 @@ def enhance(
 
     if style is not None:
         check_name(style, what="style")
+    strength = check_strength(1 if options.strength is None else options.strength, "enhance")
     batch = Batch(paths, options, variants=variants, only_changed=only_changed)
     with connect(server, data) as client:
-        run_and_report(batch, partial(client.enhance, style=style, method=method, variants=variants), "Enhancing")
+        job = partial(client.enhance, style=style, method=method, variants=variants, strength=strength)
+        run_and_report(batch, job, "Enhancing")
 
 
 @with_batch_options
@@ -87,5 +106,7 @@ def apply(
     from rehue.batch.run import Batch
     from rehue.cli.report import run_and_report
 
-    job = partial(rehue.apply, rehue.Recipe.load(recipe))
+    loaded = rehue.Recipe.load(recipe)
+    check_strength(options.strength or 0, loaded.edit)
+    job = partial(rehue.apply, loaded, strength=options.strength)
     run_and_report(Batch(paths, options, also_read=[recipe]), job, "Applying")

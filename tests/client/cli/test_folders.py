@@ -242,14 +242,13 @@ def test_the_review_of_a_resumed_run_shows_the_earlier_photos_too(naming):
 def test_a_full_disk_leaves_no_half_file_and_ends_the_run(monkeypatch):
     tried = []
 
-    def fill_up(path, data):
-        tried.append(path)
-        with path.open("wb") as file:
-            file.write(data[:100])
+    def fill_up(descriptor, _mode):
+        tried.append(os.write(descriptor, DULL[:100]))
+        os.close(descriptor)
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     photos("a.jpg", "b.jpg")
-    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    monkeypatch.setattr("rehue_shared.files.open", fill_up, raising=False)
     run = rehue("enhance", ".", "--jobs", 1, "--json")
     assert (run.status, run.statuses, tree(Path())) == (1, ["error", "error"], ["a.jpg", "b.jpg"])
     assert (len(tried), run.err.count("No space left")) == (1, 1)

@@ -1,0 +1,1 @@
+"""What users hand in: folders of images, the sidecars beside them, and catalogs saved by a spreadsheet."""
