@@ -1,5 +1,6 @@
 """The options that `restore`, `enhance` and `apply` share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ import typer
 
 from rehue.transport.traffic import Link
 from rehue_shared.choices import Metadata
+from rehue_shared.errors import UsageError
 from rehue_shared.limits import MAX_QUALITY, MIN_QUALITY
 
 
@@ -59,3 +61,27 @@ class BatchOptions:
     jobs: Jobs = None
     link: Annotated[Link | None, _option(panel="Running", help="Estimate the time on such a network.")] = None
     json: AsJson = False
+
+
+def parse_settings(texts: Iterable[str]) -> dict[str, float]:
+    """Turn texts such as "exposure=0.5" into values by control. The job checks their names and ranges."""
+    settings: dict[str, float] = {}
+    for text in texts:
+        name, _, value = text.partition("=")
+        control = name.strip().lower().replace("-", "_")
+        if control in settings:
+            raise UsageError(f"{control} is set twice. Keep one value.")
+        try:
+            settings[control] = float(value)
+        except ValueError:
+            raise UsageError(f"{text!r} sets no control. Write one control and a number, as in exposure=0.5.") from None
+    return settings
+
+
+def parse_spot(text: str) -> tuple[float, float]:
+    """Turn "X,Y" into two numbers. The job checks that they lie in the photo."""
+    try:
+        x, y = map(float, text.split(","))
+    except ValueError:
+        raise UsageError(f"{text!r} is no spot. Give fractions of the width and height, as in 0.5,0.25.") from None
+    return x, y
