@@ -19,13 +19,13 @@ test: .venv/.develop
 test-cluster: .venv/.develop
 	$(BIN)/pytest -m cluster
 
-# The tests, with the oldest version of each dependency that pyproject.toml allows.
+# The tests, with the oldest version of each dependency that pyproject.toml allows. Those deprecate each other.
 test-lowest: .venv/.resolve
 	mkdir -p build
 	$(RESOLVE) --all-extras --resolution lowest-direct > build/lowest.txt
 	$(PYTHON) -m venv --clear --upgrade-deps build/lowest
 	build/lowest/bin/python -m pip install --quiet --constraint build/lowest.txt --editable "$(EXTRAS)" --group test
-	build/lowest/bin/pytest --numprocesses auto --dist loadfile
+	build/lowest/bin/pytest -W ignore::DeprecationWarning --numprocesses auto --dist loadfile
 
 lint: .venv/.develop
 	$(BIN)/ruff check .

@@ -134,7 +134,7 @@ class Result:
         if self.path and is_same_file(path, self.path):
             raise OutputError(f"{path} is the photo itself, which rehue never overwrites. Choose another name.")
         encoded = self.encode(path.suffix or None, quality, max_size, metadata)
-        write_file(path, encoded.data, overwrite=overwrite)
+        write_file(path, encoded.data, overwrite=overwrite, like=self.path)
         return encoded
 
     def report(self, link: Link | str | None = None, *, result_bytes: int | None = None) -> dict[str, Any]:
