@@ -1,6 +1,7 @@
 """A cluster that is down, refuses part of a write or lacks a shard is unavailable. It never says "no match"."""
 
 import base64
+import itertools
 import json
 import shutil
 import socket
@@ -9,18 +10,21 @@ import subprocess
 import threading
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
 
 from rehue_server.store import OpenSearchOptions, open_store
+from rehue_server.store.entries import NO_ENTRY
 from rehue_server.upkeep.check import check
 from rehue_shared.errors import StorageError, UnavailableError, UsageError
 from rehue_shared.limits import MAX_REFERENCE_BYTES
 from support.stores import WORDS, expected, fill, indexed, made_up, names
 
-pytest.importorskip("opensearchpy")
+opensearchpy = pytest.importorskip("opensearchpy")
+REJECTED = "rejected_execution_exception"
 
 
 def block_writes(engine, cluster, index, blocked):
@@ -74,6 +78,93 @@ def test_missing_shards_are_an_error(cluster, engine, index, read):
     engine.put(url, params={"timeout": "1s"}, json={"settings": settings, **mappings}).raise_for_status()
     with pytest.raises(UnavailableError):
         read(store)
+
+
+def intercept(monkeypatch, store, method, handle):
+    """Pass the store's requests of one kind through `handle(send, **arguments)`."""
+    client = store.references._cluster.client
+    monkeypatch.setattr(client, method, partial(handle, getattr(client, method)))
+
+
+@pytest.mark.cluster
+def test_writes_that_opensearch_tries_again_on_a_new_primary_count_once(cluster, monkeypatch):
+    def twice(send, body):
+        send(body=body)
+        return send(body=body)
+
+    store = cluster.open()
+    references = fill(store, 3)
+    intercept(monkeypatch, store, "bulk", twice)
+    references[1:] = [made_up(store, "n0001", "another"), made_up(store, "new")]
+    assert store.put(references[1:], replace=True) == ["replaced", "added"]
+    assert store.references.put_fields({"new": {"sku": "1"}}) == {"new": True}
+    assert (store.remove("n0002"), store.documents.update("count", "a", lambda old: (old or b"") + b".")) == (
+        True,
+        b".",
+    )
+    monkeypatch.undo()
+    monkeypatch.setattr("rehue_server.store.opensearch.references.ABANDONED_SECONDS", -1)
+    assert (check(store).problems, indexed(store)) == ([], expected(references))
+
+
+@pytest.mark.cluster
+def test_what_a_busy_node_rejects_is_sent_again(cluster, monkeypatch):
+    turns, rejection = {"bulk": itertools.cycle(range(3)), "mget": itertools.cycle(range(3))}, {"type": REJECTED}
+
+    def bulk(send, body):
+        if (turn := next(turns["bulk"])) == 0:
+            raise opensearchpy.TransportError(429, REJECTED)
+        others = body.splitlines(keepends=True)[:-2]
+        if turn == 1:  # all but the last action get through
+            items = send(body=b"".join(others))["items"] if others else []
+            return {"items": [*items, {"index": {"status": 429, "error": rejection}}]}
+        return send(body=body)
+
+    def mget(send, **arguments):
+        reply = send(**arguments)
+        if next(turns["mget"]) == 0:
+            reply["docs"][-1] = {"error": {"type": "remote_transport_exception", "root_cause": [rejection]}}
+        return reply
+
+    store = cluster.open()
+    references = [made_up(store, name) for name in "abc"]
+    monkeypatch.setattr("rehue_server.store.opensearch.cluster._FIRST_PAUSE", 0.001)
+    intercept(monkeypatch, store, "bulk", bulk)
+    intercept(monkeypatch, store, "mget", mget)
+    assert store.put(references) == ["added"] * 3
+    assert indexed(store) == expected(references)
+
+
+@pytest.mark.cluster
+def test_a_cluster_that_stays_overloaded_is_unavailable(cluster, monkeypatch):
+    def reject(*_, **__):
+        raise opensearchpy.TransportError(429, REJECTED)
+
+    intercept(monkeypatch, store := cluster.open(), "mget", reject)
+    monkeypatch.setattr("rehue_server.store.opensearch.cluster._OVERLOAD_SECONDS", 0.1)
+    with pytest.raises(UnavailableError, match="overloaded"):
+        store.index()
+
+
+@pytest.mark.cluster
+def test_sweeping_and_entering_entries_read_no_image(cluster, monkeypatch):
+    read = []
+
+    def note(send, **arguments):
+        body = arguments["body"]
+        if arguments["index"].endswith("images") and body.get("size") != 0 and body.get("stored_fields") != "_none_":
+            read.append(body)
+        return send(**arguments)
+
+    store = cluster.open()
+    fill(store, 3)
+    monkeypatch.setattr("rehue_server.store.opensearch.references.ABANDONED_SECONDS", -1)
+    for method in ("search", "mget"):
+        intercept(monkeypatch, store, method, note)
+    store.references.put_entries("staged", {store.references.find("n0001").id: NO_ENTRY})
+    assert "staged" in store.references.builds()
+    store.sweep()
+    assert (read, len(store.references.builds())) == ([], 1)
 
 
 @pytest.mark.cluster

@@ -18,6 +18,7 @@ from support.bodies import match_body
 from support.pictures import dull, picture, saved, shot
 from support.servers import running_server
 from support.stores import fill, stock
+from support.waiting import until
 from support.writers import Writer, await_writes
 
 pytestmark = pytest.mark.cluster
@@ -104,4 +105,5 @@ def test_a_cluster_without_its_data_gives_503_and_then_recovers(nodes, cluster, 
             for node in nodes[:2]:
                 node.start()
             nodes[0].await_cluster(len(nodes))
+        until(lambda: match(client) is not None)  # the cluster's health can be that of before the kill
         assert match(client) is True

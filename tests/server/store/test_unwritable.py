@@ -15,7 +15,7 @@ from support.disks import fill_disk, make_read_only, small_disk
 from support.pictures import dull
 from support.stores import Place, found, names, stock, tile
 
-RELEASED = Path(__file__).parents[1] / "released"
+RELEASED = Path(__file__).parents[1] / "released/folder"
 
 
 @pytest.mark.parametrize("block", [fill_disk, make_read_only])
