@@ -51,43 +51,41 @@ class Frame(Value):
         height = min(height * max(1, self.aspect / aspect), math.sqrt(_MAX_PADDED * photo[0] * photo[1] / aspect))
         return max(1, round(height * aspect)), max(1, round(height))
 
-    def window(self, size: Size) -> tuple[int, int, int, int]:
-        """Return the crop's left, top, width and height within an output of `size`."""
+    def homography(self) -> Floats:
+        """Return the 3×3 matrix from fractions of the photo to fractions of the output, padding included."""
         stretch = self.aspect / (self.pad or self.aspect)
-        width, height = max(1, round(size[0] * min(1, stretch))), max(1, round(size[1] / max(1, stretch)))
-        return (size[0] - width) // 2, (size[1] - height) // 2, width, height
+        return _homography(np.array(self.corners), 0.5 + (SQUARE - 0.5) * np.minimum(1, [stretch, 1 / stretch]))
 
-    def matrix(self, photo: Size, size: Size) -> Floats:
-        """Return the homography from a photo's pixels to an output's, both counted from centers as OpenCV does."""
-        left, top, width, height = self.window(size)
-        corners, rectangle = np.array(self.corners) * photo, SQUARE * (width, height) + (left, top)
-        return cv2.getPerspectiveTransform((corners - 0.5).astype(np.float32), (rectangle - 0.5).astype(np.float32))
+
+def _homography(source: Floats, target: Floats) -> Floats:
+    return cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
 
 
 def _edges(corners: Floats) -> Floats:
     return np.roll(corners, -1, axis=0) - corners
 
 
-def rectify(pixels: Pixels, frame: Frame, size: Size, *, ground: float = 1.0) -> Pixels:
+def rectify(pixels: Pixels, frame: Frame, size: Size) -> Pixels:
     """Warp the frame into an output of `size`, with a bicubic filter.
 
-    `ground`, from 0 (black) to 1 (white), fills the padding, the round corners and what lies outside the photo. With
-    alpha, the first two are opaque and the last is transparent.
+    The padding and the round corners are white. So is what lies outside the photo, or with alpha it is transparent.
     """
-    left, top, width, height = frame.window(size)
-    matrix = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ frame.matrix((pixels.shape[1], len(pixels)), size)
-    fill = np.full(pixels.shape[2], ground * full_scale(pixels.dtype))
-    if len(fill) in (2, 4):
-        crop, fill[-1] = _warp_with_alpha(pixels, matrix, (width, height)), full_scale(pixels.dtype)
+    stretch = frame.aspect / (frame.pad or frame.aspect)
+    width, height = max(1, round(size[0] * min(1, stretch))), max(1, round(size[1] / max(1, stretch)))
+    # OpenCV counts from the centers of pixels.
+    matrix = _homography(np.array(frame.corners) * pixels.shape[1::-1] - 0.5, SQUARE * (width, height) - 0.5)
+    white = full_scale(pixels.dtype)
+    if pixels.shape[2] in (2, 4):
+        crop = _warp_with_alpha(pixels, matrix, (width, height))
     else:
-        crop = _warp(pixels, matrix, (width, height), fill[0])
-        crop = crop.clip(0, 1) if full_scale(pixels.dtype) == 1 else crop
-    _round_corners(crop, frame.radius * min(width, height), fill)
+        crop = _warp(pixels, matrix, (width, height), white)
+        crop = crop.clip(0, 1) if white == 1 else crop
+    _round_corners(crop, frame.radius * min(width, height), white)
     if (width, height) == size:
         return crop
-    padded = np.full((size[1], size[0], len(fill)), fill, pixels.dtype)
-    padded[top : top + height, left : left + width] = crop
-    return padded
+    across, down = size[0] - width, size[1] - height
+    margins = (down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)
+    return np.pad(crop, margins, constant_values=white)
 
 
 def _warp(values: Pixels, matrix: Floats, size: Size, outside: float) -> Pixels:
@@ -103,10 +101,10 @@ def _warp_with_alpha(pixels: Pixels, matrix: Floats, size: Size) -> Pixels:
     return np.atleast_3d(quantize(warped, pixels.dtype))
 
 
-def _round_corners(crop: Pixels, radius: float, fill: Floats) -> None:
-    """Fill what lies beyond a quarter circle in each corner, with a smooth edge."""
+def _round_corners(crop: Pixels, radius: float, white: float) -> None:
+    """Whiten what lies beyond a quarter circle in each corner, with a smooth edge."""
     reach = radius - 0.5 - np.arange(int(radius))
     beyond = np.clip(np.hypot(reach[:, None], reach) - radius + 0.5, 0, 1)[..., None]
     for turns in range(4):
         corner = np.rot90(crop, turns)[: len(reach), : len(reach)]
-        corner[:] = corner + beyond * (fill - corner)
+        corner[:] = corner + beyond * (white - corner)

@@ -4,7 +4,7 @@ import pytest
 
 from rehue.rendering import Frame, render_array, render_file, render_pixels
 from rehue.rendering.frame import rectify
-from rehue_shared.geometry import SQUARE
+from rehue_shared.geometry import SQUARE, project
 from rehue_shared.images import open_image
 from support.image_files import Tint, distance, seen, small
 
@@ -60,9 +60,12 @@ def test_a_mirrored_empty_or_twisted_frame_is_refused(corners):
 
 @pytest.mark.parametrize(("pad", "window"), [(1, np.s_[50:150, :]), (4, np.s_[:, 100:300])])
 def test_a_padded_crop_is_centered_on_white(pad, window):
-    result = render_pixels(PHOTO, None, frame=Frame(corners=SQUARE.tolist(), aspect=2, pad=pad))
+    frame = Frame(corners=SQUARE.tolist(), aspect=2, pad=pad)
+    result = render_pixels(PHOTO, None, frame=frame)
     assert result.shape[1] == pad * len(result)
     assert np.array_equal(result[window], PHOTO)
+    top_left = project(frame.homography(), SQUARE[0]) * result.shape[1::-1]
+    assert top_left == pytest.approx([window[1].start or 0, window[0].start or 0], abs=1e-3)
     result[window] = 255
     assert result.min() == 255
 
