@@ -201,7 +201,7 @@ def _ask(node: Node, method: str, path: str) -> Any:
 
 
 def _invented(library: Store) -> Iterator[Reference]:
-    vocabulary, build = library.index().vocabulary, library.catalog.read().builds[0]
+    vocabulary, build = library.index().vocabulary, library.manifests.read().builds[0]
     distractors = [record.id for record in all_records(library.references) if record.info.name.endswith(".avif")]
     donors = list(library.references.entries(build.name, distractors).values())
     empty = ReferenceInfo(name="", sha256=hashlib.sha256().hexdigest(), width=1, height=1, size=0, features=0)

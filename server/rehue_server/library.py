@@ -118,7 +118,7 @@ class Library:
         return record
 
     def _is_whole(self, record: Record, image: bytes) -> bool:
-        references, build = self._store.references, self._store.catalog.current_name() or ""
+        references, build = self._store.references, self._store.manifests.current_name() or ""
         entry = references.entries(build, [record.id]).get(record.id)
         return entry is not None and len(entry.words) > 0 and references.images([record.id]).get(record.id) == image
 

@@ -15,7 +15,7 @@ from rehue_server.settings import Settings
 from rehue_server.store import open_store
 from rehue_server.store.sqlite.file import DATABASE
 from rehue_server.styles.ledger import Published
-from rehue_server.styles.shelf import Shelf
+from rehue_server.styles.storage import StyleStorage
 from rehue_server.tokens import Tokens
 from rehue_shared import errors
 from rehue_shared.addresses import listen
@@ -76,7 +76,9 @@ def test_tokens_are_added_listed_and_revoked(command, data):
 
 def test_the_first_token_names_its_library_and_the_styles_that_it_leaves_behind(command, data):
     with open_store(data) as store:
-        Shelf.of(store.documents, "").change(lambda ledger: ledger.styles.update(warm=Published(file="", photos=10)))
+        StyleStorage.of(store.documents, "").change(
+            lambda ledger: ledger.styles.update(warm=Published(file="", photos=10))
+        )
     first, second = (command("token", "add", name)[2] for name in ("ann", "bob"))
     assert (str(data) in first, "--keep-styles" in first, "--keep-styles" in second) == (True, True, False)
 

@@ -99,7 +99,7 @@ class Record:
 
 
 class References(Protocol):
-    """The truth: names, fields, image files, and the entries made from them for each build of the index."""
+    """Names, fields and image files, and the entries made from the files for each build of the index."""
 
     def put(self, references: Sequence[Reference], *, replace: bool, mend: bool = False) -> list[PutStatus]:
         """Store references of distinct names, each whole or not at all, and enter them in the manifest.

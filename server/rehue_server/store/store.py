@@ -9,7 +9,7 @@ from typing import Self
 from rehue_server.retrieval.postings import Index
 from rehue_server.retrieval.vocabulary import Vocabulary, default_vocabulary
 from rehue_server.store.contract import Documents, PutStatus, Reference, References, Segments
-from rehue_server.store.index.manifest import Build, Catalog, Manifest, fresh_name
+from rehue_server.store.index.manifest import Build, Manifest, ManifestStore, fresh_name
 from rehue_server.store.index.merging import Merger, is_due
 from rehue_server.store.index.reader import Reader
 from rehue_server.store.index.snapshot import EmptyIndex
@@ -27,9 +27,9 @@ class Store:
         self, documents: Documents, references: References, segments: Segments, *, release: Callable[[], None]
     ) -> None:
         self.documents, self.references = documents, references
-        self.catalog = Catalog(documents)
-        self.merger = Merger(self.catalog, references, segments)
-        self._reader = Reader(self.catalog, references, segments, self._recover)
+        self.manifests = self.catalog = ManifestStore(documents)
+        self.merger = Merger(self.manifests, references, segments)
+        self._reader = Reader(self.manifests, references, segments, self._recover)
         self._release = release
         self._vocabularies: dict[str, Vocabulary] = {}
         self._background = ThreadPoolExecutor(1, thread_name_prefix="merging")
@@ -50,7 +50,7 @@ class Store:
 
     def whole_manifest(self) -> Manifest:
         """Return the manifest, unless the library is only part of one."""
-        manifest = self.catalog.read()
+        manifest = self.manifests.read()
         if manifest.migrating:
             raise UnavailableError(
                 "This library is an unfinished copy. Let `rehue-server migrate` end, or run it again."
@@ -80,7 +80,7 @@ class Store:
     def adopt(self, vocabulary: Vocabulary) -> Manifest:
         """Give a library its first vocabulary. One that has a vocabulary keeps it."""
         build = self.new_build(vocabulary)
-        return self.catalog.change(lambda manifest: manifest.but(current=manifest.current or build))
+        return self.manifests.change(lambda manifest: manifest.changed(current=manifest.current or build))
 
     def new_build(self, vocabulary: Vocabulary) -> Build:
         """Store a vocabulary, and return an empty build under it, for the manifest."""
@@ -119,7 +119,7 @@ class Store:
     def _merge(self) -> None:
         self._queued.release()
         try:
-            if is_due(self.catalog.read()):
+            if is_due(self.manifests.read()):
                 self.merger.settle(wait=False)
         except RehueError as error:  # the tail still answers, and the next write tries again
             _log.warning("Merging the index is put off: %s", error)
@@ -133,7 +133,7 @@ class Store:
 
     def _load(self, build: Build) -> Vocabulary:
         stored = self.stored_vocabulary(build.vocabulary)
-        if stored is None and not self.catalog.read().build(build.name):
+        if stored is None and not self.manifests.read().build(build.name):
             raise CodecMismatchError("The library was retrained during this request. Ask again.")
         if stored is None:
             raise StorageError("The library's vocabulary is missing or damaged. Run: rehue-server retrain")

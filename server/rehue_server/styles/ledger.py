@@ -24,7 +24,7 @@ _KEPT_OUTCOMES = 8  # finished trainings that can still be polled
 _FULL = f"There are {MAX_STYLES} styles already, which is the limit. Remove one first."
 
 
-class Receipt(NamedTuple):
+class BatchSummary(NamedTuple):
     """What an uploaded batch held."""
 
     good: int
@@ -32,20 +32,20 @@ class Receipt(NamedTuple):
     checksum: int
 
 
-class Record(BaseModel):
+class _Part(BaseModel):
     """A part of the ledger."""
 
     model_config = ConfigDict(defer_build=True)
 
 
-class Job(Record):
+class Job(_Part):
     """A training."""
 
     style: str
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     """Names its documents. Unlike the name that the client chose, it is never used twice."""
     state: Literal["uploading", "queued", "running", "done", "failed"] = "uploading"
-    batches: dict[int, Receipt] = {}
+    batches: dict[int, BatchSummary] = {}
     touched: float = 0
     attempt: int = 0
     progress: float = 0
@@ -59,7 +59,7 @@ class Job(Record):
 
     @property
     def photos(self) -> int:
-        return sum(receipt.good for receipt in self.batches.values())
+        return sum(summary.good for summary in self.batches.values())
 
     @property
     def file(self) -> str:
@@ -80,14 +80,14 @@ class Job(Record):
         self.state, self.message = "failed", message
 
 
-class Published(Record):
+class Published(_Part):
     """A style that is ready: the name of its file, and the number of its good photos."""
 
     file: str
     photos: int
 
 
-class Ledger(Record):
+class Ledger(_Part):
     """Styles by name, and jobs by the name that their client gave them."""
 
     version: Literal[1] = 1
@@ -105,16 +105,16 @@ class Ledger(Record):
             raise NotFoundError(f"Style {style!r} has no training {name!r}. Upload its signatures first.")
         return job
 
-    def receive(self, style: str, name: str, number: int, receipt: Receipt, now: float) -> Job:
+    def receive(self, style: str, name: str, number: int, summary: BatchSummary, now: float) -> Job:
         """Note a batch, opening its job if it is the first. A repeated batch changes nothing."""
         job = self.jobs.get(name) or self._open(style, name, now)
         if job.style != style:
             raise NameTakenError(f"Training {name!r} belongs to another style. Choose a new name for each training.")
         if job.state == "uploading":
-            job.batches[number], job.touched = receipt, now
+            job.batches[number], job.touched = summary, now
             if sum(good + low for good, low, _ in job.batches.values()) > MAX_STYLE_PHOTOS:
                 raise TooLargeError(f"A style takes at most {MAX_STYLE_PHOTOS:,} photos. Choose fewer.")
-        elif job.batches.get(number) != receipt:
+        elif job.batches.get(number) != summary:
             raise NameTakenError(job.message or f"Training {name!r} has started, and takes no more batches.")
         return job
 

@@ -21,11 +21,11 @@ class CrashError(Exception):
     """The child ended without a style."""
 
 
-def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> bytes:
+def train_in_child(batches: Iterable[bytes], report: Callable[[float], None]) -> bytes:
     """Return the style's file. `report` is called on time however busy the child is; if it raises, the child ends."""
     progress = 0.0
 
-    def converse() -> bytes:
+    def communicate() -> bytes:
         nonlocal progress
         assert child.stdin
         assert child.stdout
@@ -54,9 +54,9 @@ def train_apart(batches: Iterable[bytes], report: Callable[[float], None]) -> by
         ThreadPoolExecutor(1) as thread,
     ):
         try:
-            conversation = thread.submit(converse)
-            while not wait([conversation], _REPORT_SECONDS).done:
+            exchange = thread.submit(communicate)
+            while not wait([exchange], _REPORT_SECONDS).done:
                 report(progress)
-            return conversation.result()
+            return exchange.result()
         finally:
             child.kill()

@@ -8,7 +8,7 @@ from threading import Event, Lock
 
 from rehue_server.styles.ledger import Job, Ledger
 from rehue_server.styles.process import CrashError
-from rehue_server.styles.shelf import Shelf
+from rehue_server.styles.storage import StyleStorage
 from rehue_shared.errors import StorageError
 
 Train = Callable[[Iterable[bytes], Callable[[float], None]], bytes]
@@ -33,16 +33,16 @@ class Worker:
         self._lock = Lock()
         self._closing = Event()
 
-    def offer(self, shelf: Shelf, name: str) -> None:
+    def offer(self, storage: StyleStorage, name: str) -> None:
         """Train a job when its turn comes, unless another worker has taken it by then."""
         with self._lock:
-            if (shelf.key, name) not in self._offered and not self._closing.is_set():
-                self._offered.add((shelf.key, name))
-                self._thread.submit(self._take, shelf, name)
+            if (storage.key, name) not in self._offered and not self._closing.is_set():
+                self._offered.add((storage.key, name))
+                self._thread.submit(self._take, storage, name)
 
-    def unrecorded_failure(self, shelf: Shelf, name: str) -> str | None:
+    def unrecorded_failure(self, storage: StyleStorage, name: str) -> str | None:
         """Tell why a job has failed, if the store could not even take note of that, as on a full disk."""
-        return self._unrecorded.get((shelf.key, name))
+        return self._unrecorded.get((storage.key, name))
 
     def close(self) -> None:
         """Stop, and put the running job back in the queue."""
@@ -50,25 +50,25 @@ class Worker:
             self._closing.set()
         self._thread.shutdown(cancel_futures=True)
 
-    def _take(self, shelf: Shelf, name: str) -> None:
+    def _take(self, storage: StyleStorage, name: str) -> None:
         try:
-            if failure := self.unrecorded_failure(shelf, name):
-                shelf.change(lambda ledger: ledger.abandon(name, failure))
-                del self._unrecorded[shelf.key, name]
-            elif claim := shelf.change(lambda ledger: ledger.claim(name, time.time())):
-                self._attempt(shelf, claim)
-            shelf.sweep_all()
+            if failure := self.unrecorded_failure(storage, name):
+                storage.change(lambda ledger: ledger.abandon(name, failure))
+                del self._unrecorded[storage.key, name]
+            elif claim := storage.change(lambda ledger: ledger.claim(name, time.time())):
+                self._attempt(storage, claim)
+            storage.sweep_all()
         except StorageError as error:
-            self._unrecorded[shelf.key, name] = str(error)
+            self._unrecorded[storage.key, name] = str(error)
             _log.warning("The store failed during the training of a style: %s", error)
         except Exception:
             _log.exception("The store failed during the training of a style")
         finally:
             with self._lock:
-                self._offered.discard((shelf.key, name))
+                self._offered.discard((storage.key, name))
 
-    def _attempt(self, shelf: Shelf, claim: Job) -> None:
-        def settle(step: Callable[[Ledger, Job], None]) -> bool:
+    def _attempt(self, storage: StyleStorage, claim: Job) -> None:
+        def update_job(step: Callable[[Ledger, Job], None]) -> bool:
             """Renew the lease and take a step, if the job is still this attempt's."""
 
             def if_held(ledger: Ledger) -> bool:
@@ -77,22 +77,22 @@ class Worker:
                     step(ledger, job)
                 return job is not None
 
-            return shelf.change(if_held)
+            return storage.change(if_held)
 
         def report(progress: float) -> None:
-            if self._closing.is_set() or not settle(lambda _, job: job.advance(progress)):
+            if self._closing.is_set() or not update_job(lambda _, job: job.advance(progress)):
                 raise _StoppedError
 
         try:
-            batches = (shelf.batch(claim, number) for number in sorted(claim.batches))
-            shelf.put_style(claim, self._train(batches, report))
-            settle(Ledger.publish)
+            batches = (storage.batch(claim, number) for number in sorted(claim.batches))
+            storage.put_style(claim, self._train(batches, report))
+            update_job(Ledger.publish)
         except StorageError as error:
             message = str(error)
-            settle(lambda _, job: job.fail(message))
+            update_job(lambda _, job: job.fail(message))
         except _StoppedError:
-            settle(lambda _, job: job.requeue())
+            update_job(lambda _, job: job.requeue())
         except Exception as error:
             cause = str(error) if isinstance(error, CrashError) else type(error).__name__
             _log.exception("The training of a style broke off: %s", cause)
-            settle(lambda _, job: job.requeue(cause))
+            update_job(lambda _, job: job.requeue(cause))

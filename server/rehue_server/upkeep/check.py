@@ -9,7 +9,7 @@ from rehue_server.store import Store
 from rehue_server.store.contract import Record, all_records
 from rehue_server.store.index.manifest import Build, Manifest
 from rehue_server.store.store import VOCABULARY
-from rehue_server.styles.shelf import style_faults
+from rehue_server.styles.storage import style_faults
 from rehue_server.tokens import Tokens
 from rehue_server.upkeep.batches import Progress, in_batches, silent
 from rehue_server.upkeep.recovery import manifest_is_sound, surviving_build
@@ -36,13 +36,13 @@ def check(store: Store, progress: Progress | None = None) -> Report:
         )
     repaired = []
     if not manifest_is_sound(store):  # before any sweep, which deletes what the manifest does not lead to
-        store.catalog.replace(Manifest(current=surviving_build(store)))
+        store.manifests.replace(Manifest(current=surviving_build(store)))
         store.merger.settle(wait=True)
         repaired.append("The manifest was damaged, and was made again.")
     repaired += [f"Segment {name} of the index was damaged, and was made again." for name in store.merger.repair()]
     store.sweep()
     problems += _token_faults(store) + style_faults(store.documents)
-    manifest = store.catalog.read()
+    manifest = store.manifests.read()
     notes = ["A retraining is under way or was interrupted. `rehue-server retrain` ends it."] if manifest.staged else []
     if manifest.migrating:
         problems.append("The library is an unfinished copy. Run `rehue-server migrate` again.")
@@ -57,7 +57,7 @@ def check(store: Store, progress: Progress | None = None) -> Report:
         indexed = store.merger.live(build.name)
         for batch in in_batches(records, "Checking", len(records), progress or silent):
             problems += _faults(store, build, batch, indexed)
-        if not store.catalog.read().build(build.name):
+        if not store.manifests.read().build(build.name):
             raise CodecMismatchError("The library was retrained during the check. Run it again.")
     notes += [
         f"{record.info.name!r} has too few features to be matched." for record in records if not record.info.features

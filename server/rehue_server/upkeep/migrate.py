@@ -38,7 +38,7 @@ def migrate(source: Store, target: Store, progress: Progress | None = None) -> M
     """
     progress = progress or silent
     build = _build_of(source)
-    held = target.catalog.read()  # a copy's build bears the name of the source's
+    held = target.manifests.read()  # a copy's build bears the name of the source's
     if held.build(build.name) and not held.migrating and _lists_agree(source, target):
         copied, wrong = 0, _wrong_copies(source, target, build, progress)
     else:
@@ -49,7 +49,7 @@ def migrate(source: Store, target: Store, progress: Progress | None = None) -> M
             target.remove(name)  # so that the next run copies it again
     if wrong:
         raise StorageError(f"The copy of {wrong[0]!r} differs from the original. Run `migrate` again.")
-    target.catalog.change(lambda manifest: manifest.but(migrating=False))
+    target.manifests.change(lambda manifest: manifest.changed(migrating=False))
     return Migrated(target.references.count(), copied, len(_document_keys(target)))
 
 
@@ -60,9 +60,9 @@ def _build_of(source: Store) -> Build:
         raise EmptyLibraryError(
             "There is no library to copy. Check REHUE_DATA, REHUE_OPENSEARCH_URL and the direction."
         )
-    if source.catalog.read().current is None:  # a library of tokens and styles alone
+    if source.manifests.read().current is None:  # a library of tokens and styles alone
         source.vocabularies()
-    return source.catalog.read().builds[0]
+    return source.manifests.read().builds[0]
 
 
 def _begin(source: Store, target: Store, build: Build) -> None:
@@ -73,8 +73,8 @@ def _begin(source: Store, target: Store, build: Build) -> None:
         )
     if vocabulary := source.documents.get(VOCABULARY, build.vocabulary):
         target.documents.put(VOCABULARY, build.vocabulary, vocabulary.value)
-    fresh = build.but(segments=(), tail=(), dead=())
-    target.catalog.change(lambda old: old.but(current=fresh, staged=None, retraining=None, migrating=True))
+    fresh = build.changed(segments=(), tail=(), dead=())
+    target.manifests.change(lambda old: old.changed(current=fresh, staged=None, retraining=None, migrating=True))
 
 
 def _catch_up(source: Store, target: Store, build: Build, progress: Progress) -> int:
@@ -137,7 +137,7 @@ def _read(store: Store, build: Build, records: Sequence[Record]) -> Iterator[Ref
     images, entries = store.references.images(ids), store.references.entries(build.name, ids)
     for record in records:
         if record.id not in images or record.id not in entries:
-            if store.catalog.current_name() not in (build.name, None):
+            if store.manifests.current_name() not in (build.name, None):
                 raise UnavailableError("The library was retrained during the copy. Start again, into an empty target.")
             if store.references.find(record.info.name) != record:
                 continue

@@ -10,9 +10,9 @@ from rehue_server.store.store import VOCABULARY
 def manifest_is_sound(store: Store) -> bool:
     """Tell whether the manifest can be read, and leads to the references' entries."""
     try:
-        before = store.catalog.read().current
+        before = store.manifests.read().current
         builds, references = store.references.builds(), store.references.count()
-        after = store.catalog.read().current
+        after = store.manifests.read().current
     except DamagedManifestError:
         return False
     if not references or (before and before.name) != (after and after.name):  # or a retraining has just ended

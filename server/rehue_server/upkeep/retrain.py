@@ -47,14 +47,18 @@ def retrain(store: Store, kind: FeatureKind | None = None, progress: Progress | 
         raise EmptyLibraryError("The library is empty, so there is nothing to train on. Add references first.")
     staged = manifest.staged
     if staged and kind in (None, staged.kind):
-        store.catalog.change(_if_run(manifest.retraining, lambda latest: latest.but(retraining=run)))
+        store.manifests.change(_if_run(manifest.retraining, lambda latest: latest.changed(retraining=run)))
     else:
         staged = store.new_build(_train(store, kind or manifest.current.kind, progress))
-        store.catalog.change(_if_run(manifest.retraining, lambda latest: latest.but(staged=staged, retraining=run)))
+        store.manifests.change(
+            _if_run(manifest.retraining, lambda latest: latest.changed(staged=staged, retraining=run))
+        )
     vocabulary = store.vocabulary(staged)
     _fill(store, staged, run, progress)
     store.merger.settle(wait=True)
-    store.catalog.change(_if_run(run, lambda latest: latest.but(current=latest.staged, staged=None, retraining=None)))
+    store.manifests.change(
+        _if_run(run, lambda latest: latest.changed(current=latest.staged, staged=None, retraining=None))
+    )
     store.sweep()
     for fingerprint in {build.vocabulary for build in manifest.builds} - {staged.vocabulary}:
         store.documents.delete(VOCABULARY, fingerprint)
@@ -87,22 +91,22 @@ def _train(store: Store, kind: FeatureKind, progress: Progress) -> Vocabulary:
 def _fill(store: Store, staged: Build, run: str, progress: Progress) -> None:
     # The manifest knows of adds that have no name yet; the names make up for whatever a damaged index has lost.
     wanted = {record.id for record in all_records(store.references)}
-    wanted.update(*(store.merger.live(build.name) for build in store.catalog.read().builds))
+    wanted.update(*(store.merger.live(build.name) for build in store.manifests.read().builds))
     wanted -= store.merger.live(staged.name)
-    latest = store.catalog.read().build(staged.name) or staged
+    latest = store.manifests.read().build(staged.name) or staged
     missing = sorted(wanted.difference(latest.dead))
     describe = partial(_describe_stored, store, store.vocabulary(staged))
     with ThreadPoolExecutor(cores()) as pool:
         for start in range(0, len(missing), _BATCH):
             ids = missing[start : start + _BATCH]
             store.references.put_entries(staged.name, dict(zip(ids, pool.map(describe, ids), strict=True)))
-            store.catalog.change(_if_run(run, partial(_entered, staged.name, ids)))
+            store.manifests.change(_if_run(run, partial(_entered, staged.name, ids)))
             store.merge_soon()
             progress("Indexing", start + len(ids), len(missing))
 
 
 def _entered(staged: str, ids: Sequence[int], manifest: Manifest) -> Manifest:
-    return manifest.with_build(staged, lambda build: build.but(tail=(*build.tail, *ids)))
+    return manifest.with_build(staged, lambda build: build.changed(tail=(*build.tail, *ids)))
 
 
 def _describe_stored(store: Store, vocabulary: Vocabulary, id_: int) -> Entry:

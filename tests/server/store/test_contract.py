@@ -141,7 +141,7 @@ def test_the_index_is_exact_through_flushes_merges_and_purges(place):
     store, other = place.open(), place.open()
     references = fill(store, 5 * 70 + 9)
     assert indexed(other) == expected(references)
-    build = store.catalog.read().current
+    build = store.manifests.read().current
     assert sorted(segment.references for segment in build.segments) == [70, 280]
 
     random.Random(0).shuffle(references)
@@ -150,7 +150,7 @@ def test_the_index_is_exact_through_flushes_merges_and_purges(place):
             store.remove(references.pop().info.name)
         store.merger.settle(wait=True)
         assert indexed(other) == expected(references)
-    assert store.catalog.read().current.size < build.size
+    assert store.manifests.read().current.size < build.size
 
 
 def test_a_word_asked_twice_is_answered_twice(place):
@@ -166,7 +166,7 @@ def test_a_request_outlives_the_merging_of_its_segments(place):
     fill(store, 70)
     index = other.index()
     fill(store, 3 * 70, prefix="later")
-    assert len(store.catalog.read().current.segments) == 1
+    assert len(store.manifests.read().current.segments) == 1
     assert len(index.postings(np.arange(WORDS)).asked) >= 70 * 20
 
 

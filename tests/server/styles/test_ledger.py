@@ -1,10 +1,10 @@
 import pytest
 
-from rehue_server.styles.ledger import IDLE_SECONDS, KEPT_SECONDS, LEASE_SECONDS, MAX_ATTEMPTS, Ledger, Receipt
+from rehue_server.styles.ledger import IDLE_SECONDS, KEPT_SECONDS, LEASE_SECONDS, MAX_ATTEMPTS, BatchSummary, Ledger
 from rehue_shared.errors import BusyError, NameTakenError, NotFoundError, TooFewPhotosError, TooLargeError, UsageError
 from rehue_shared.limits import MAX_PENDING_TRAININGS, MAX_STYLE_PHOTOS, MAX_STYLES
 
-ENOUGH = Receipt(good=10, low=0, checksum=1)
+ENOUGH = BatchSummary(good=10, low=0, checksum=1)
 
 
 def running(ledger, style, name):
@@ -26,26 +26,26 @@ def test_a_started_job_takes_nothing_new(style, number, checksum):
     ledger = Ledger()
     running(ledger, "warm", "a")
     with pytest.raises(NameTakenError):
-        ledger.receive(style, "a", number, Receipt(10, 0, checksum), 0)
+        ledger.receive(style, "a", number, BatchSummary(10, 0, checksum), 0)
 
 
 def test_a_start_needs_every_batch_and_enough_photos():
     ledger = Ledger()
     with pytest.raises(NotFoundError):
         ledger.start("warm", "a", 0)
-    ledger.receive("warm", "a", 1, Receipt(3, 50, 1), 0)
+    ledger.receive("warm", "a", 1, BatchSummary(3, 50, 1), 0)
     with pytest.raises(UsageError, match="Batch 0 is missing"):
         ledger.start("warm", "a", 0)
-    ledger.receive("warm", "a", 0, Receipt(4, 0, 2), 0)
+    ledger.receive("warm", "a", 0, BatchSummary(4, 0, 2), 0)
     with pytest.raises(TooFewPhotosError, match=r"at least 10 .* has 7\. Add 3 more"):
         ledger.start("warm", "a", 0)
 
 
 def test_a_job_has_a_limit_of_photos():
     ledger = Ledger()
-    ledger.receive("warm", "a", 0, Receipt(MAX_STYLE_PHOTOS, 0, 1), 0)
+    ledger.receive("warm", "a", 0, BatchSummary(MAX_STYLE_PHOTOS, 0, 1), 0)
     with pytest.raises(TooLargeError):
-        ledger.receive("warm", "a", 1, Receipt(0, 1, 2), 0)
+        ledger.receive("warm", "a", 1, BatchSummary(0, 1, 2), 0)
 
 
 def test_the_limit_of_styles_holds_against_a_race_and_allows_retraining():

@@ -14,8 +14,8 @@ import pytest
 from rehue_server.enhance.service import answer_enhance
 from rehue_server.enhance.style import DEFAULT_FILE, Style, pack_style
 from rehue_server.styles import Styles, ledger
-from rehue_server.styles.process import CrashError, train_apart
-from rehue_server.styles.shelf import Shelf
+from rehue_server.styles.process import CrashError, train_in_child
+from rehue_server.styles.storage import StyleStorage
 from rehue_shared.choices import Method
 from rehue_shared.errors import MessageError, NotFoundError, StorageError, UsageError
 from rehue_shared.wire.enhance import EnhanceReply, EnhanceRequest
@@ -113,7 +113,7 @@ def test_a_style_is_loaded_once_and_is_gone_at_once(place, worker, monkeypatch):
     begin(first)
     outcome(first)
     answer = ask(second)
-    monkeypatch.delattr(Shelf, "style")
+    monkeypatch.delattr(StyleStorage, "style")
     assert ask(second) == answer
     first.remove("ann", "warm")
     with pytest.raises(NotFoundError, match="no style named 'warm'"):
@@ -181,7 +181,7 @@ def test_a_training_that_keeps_crashing_fails_and_leaves_nothing(place, worker):
 
 def test_a_crashed_child_is_one_line_and_no_traceback(capfd):
     with pytest.raises(CrashError, match=r"^MessageError in \w+$"):
-        train_apart([b"no batch", bytes(2**20)], lambda _: None)
+        train_in_child([b"no batch", bytes(2**20)], lambda _: None)
     assert capfd.readouterr() == ("", "")
 
 
@@ -193,15 +193,15 @@ def test_a_disk_that_fills_fails_the_training_once_and_for_good(folder, monkeypa
     store, trainer = folder.open(), Trainer(held=True)
     with closing(Styles(store, train=trainer)) as styles:
         styles.upload("ann", "warm", "a", 0, batch(10))
-        shelf = Shelf.of(store.documents, "ann")
-        shelf.change(lambda ledger: ledger.start("warm", "a", time.time()))
+        storage = StyleStorage.of(store.documents, "ann")
+        storage.change(lambda ledger: ledger.start("warm", "a", time.time()))
         if after == "running":
             halfway(styles)
         with monkeypatch.context() as patch:
             patch.setattr(store.documents, "put", full)
             assert (outcome(styles).state, outcome(styles).message) == ("failed", "Check the free space.")
         monkeypatch.setattr(ledger, "LEASE_SECONDS", 0)
-        until(lambda: outcome(styles) and shelf.read().jobs["a"].state == "failed")
+        until(lambda: outcome(styles) and storage.read().jobs["a"].state == "failed")
         assert trainer.calls == (after == "running")
 
 
@@ -226,7 +226,7 @@ def test_a_client_finds_its_trainings_and_tells_a_retrained_style(worker):
 def test_an_abandoned_upload_is_deleted_by_anyones_later_training(place, worker):
     styles = worker()
     styles.upload("bob", "cool", "a", 0, batch(2))
-    Shelf.of(place.open().documents, "bob").change(lambda ledger: setattr(ledger.jobs["a"], "touched", 0))
+    StyleStorage.of(place.open().documents, "bob").change(lambda ledger: setattr(ledger.jobs["a"], "touched", 0))
     begin(styles)
     outcome(styles)
     until(lambda: stored(place) == (0, 1))
@@ -261,7 +261,7 @@ def test_a_stopped_training_leaves_no_process():
         raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        train_apart(batches(), stop)
+        train_in_child(batches(), stop)
     assert [child.is_running() for child in during] == [False]
 
 

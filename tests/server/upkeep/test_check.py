@@ -2,7 +2,7 @@ import pytest
 
 from rehue_server.enhance.style import DEFAULT_FILE
 from rehue_server.styles.ledger import Published
-from rehue_server.styles.shelf import Shelf
+from rehue_server.styles.storage import StyleStorage
 from rehue_server.tokens import Tokens
 from rehue_server.upkeep.check import Report, check
 from support.stores import expected, fill, indexed, made_up, run_sql
@@ -44,7 +44,7 @@ def test_a_damaged_reference_is_named(folder, sql, problem):
 def test_a_reference_that_the_index_has_lost_is_named(place):
     store = place.open()
     fill(store, 5)
-    store.catalog.change(lambda manifest: manifest.with_references(removed=[store.references.find("n0002").id]))
+    store.manifests.change(lambda manifest: manifest.with_references(removed=[store.references.find("n0002").id]))
     assert check(store).problems == ["'n0002': it is not in the index. Run: rehue-server retrain"]
 
 
@@ -81,9 +81,9 @@ def flip(documents, kind, *, at=0.5):
 def test_damaged_tokens_and_styles_are_reported(place, kind, at, words):
     store = place.open()
     Tokens(store.documents).add("ann")
-    shelf = Shelf.of(store.documents, "ann")
-    shelf.change(lambda ledger: ledger.styles.update(warm=Published(file="a/1", photos=10)))
-    store.documents.put("style", f"{shelf.key}/a/1", DEFAULT_FILE.read_bytes())
+    storage = StyleStorage.of(store.documents, "ann")
+    storage.change(lambda ledger: ledger.styles.update(warm=Published(file="a/1", photos=10)))
+    store.documents.put("style", f"{storage.key}/a/1", DEFAULT_FILE.read_bytes())
     assert check(store).problems == []
     flip(store.documents, kind, at=at)
     [problem] = check(store).problems
@@ -102,7 +102,7 @@ def test_one_wrong_bit_in_the_shipped_vocabulary_is_repaired(folder):
 def test_a_damaged_manifest_is_made_again_and_nothing_is_swept_by_it(place, damage):
     store = place.open()
     references = fill(store, 75)
-    value, build = store.documents.get("library", "manifest").value, store.catalog.current_name().encode()
+    value, build = store.documents.get("library", "manifest").value, store.manifests.current_name().encode()
     damaged = {"cut": value[:-9], "renamed": value.replace(build, b"0" * 16)}.get(damage, b"")
     store.documents.put("library", "manifest", damaged)
     if damage == "deleted":

@@ -90,7 +90,7 @@ def test_the_later_of_two_runs_wins(place, store):
 
 def test_the_images_alone_are_enough(place, store):
     retrain(store)  # the next run then arrives at the very same vocabulary
-    build = store.catalog.read().current
+    build = store.manifests.read().current
     store.references.put_entries(build.name, {store.references.find("coffee").id: NO_ENTRY})
     store.documents.put("vocabulary", build.vocabulary, b"damaged")
     later = place.open()
@@ -103,7 +103,7 @@ def test_the_images_alone_are_enough(place, store):
 
 def test_it_brings_back_a_reference_that_the_index_has_lost(store):
     lost = store.references.find("coffee").id
-    store.catalog.change(lambda manifest: manifest.with_references(removed=[lost]))
+    store.manifests.change(lambda manifest: manifest.with_references(removed=[lost]))
     assert "retrain" in check(store).problems[0]
     retrain(store)
     assert (check(store).problems, found(store, "coffee")) == ([], "coffee")

@@ -27,7 +27,7 @@ def fresh_name() -> str:
 
 
 class _Part(Document):
-    def but(self, **changes: object) -> Self:
+    def changed(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
 
@@ -64,7 +64,7 @@ class Build(_Part):
         """Exchange some segments, tail and tombstones for new segments, unless someone else already has."""
         if not (set(segments) <= set(self.segments) and set(tail) <= set(self.tail)):
             return self
-        return self.but(
+        return self.changed(
             segments=(*_without(self.segments, segments), *into),
             tail=_without(self.tail, tail),
             dead=_without(self.dead, dead),
@@ -93,15 +93,15 @@ class Manifest(_Part):
     def with_build(self, name: str, change: Callable[[Build], Build]) -> Self:
         """Change a build, if it is still in use."""
         slots = {"current": self.current, "staged": self.staged}
-        return self.but(**{slot: change(held) for slot, held in slots.items() if held and held.name == name})
+        return self.changed(**{slot: change(held) for slot, held in slots.items() if held and held.name == name})
 
     def with_references(self, *, added: Sequence[int] = (), removed: Sequence[int] = ()) -> Self:
         """Append to the tail and to the tombstones of every build."""
 
-        def changed(build: Build | None) -> Build | None:
-            return build and build.but(tail=(*build.tail, *added), dead=tuple({*build.dead, *removed}))
+        def extended(build: Build | None) -> Build | None:
+            return build and build.changed(tail=(*build.tail, *added), dead=tuple({*build.dead, *removed}))
 
-        return self.but(current=changed(self.current), staged=changed(self.staged))
+        return self.changed(current=extended(self.current), staged=extended(self.staged))
 
     def builds_for(self, references: Sequence[Reference]) -> list[Build]:
         """Return the builds, once sure that the references bring an entry for each."""
@@ -111,7 +111,7 @@ class Manifest(_Part):
         return self.builds
 
 
-class Catalog:
+class ManifestStore:
     """Reads and changes the manifest, parsing it once a generation."""
 
     def __init__(self, documents: Documents) -> None:
@@ -141,6 +141,9 @@ class Catalog:
     def change(self, change: Callable[[Manifest], Manifest]) -> Manifest:
         """Apply a pure function to the manifest atomically, and return the result."""
         return _parse(self._documents.update(KIND, _KEY, lambda old: change(_parse(old)).model_dump_json().encode()))
+
+
+Catalog = ManifestStore
 
 
 def _parse(value: bytes | None) -> Manifest:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from rehue_server.store.contract import References, Segments, all_records
-from rehue_server.store.index.manifest import Build, Catalog, Manifest, SegmentInfo, fresh_name
+from rehue_server.store.index.manifest import Build, Manifest, ManifestStore, SegmentInfo, fresh_name
 from rehue_server.store.index.segment import LostSegmentError, Segment, SortedPostings, references_of, word_bounds
 from rehue_shared.arrays import Integers
 
@@ -60,8 +60,8 @@ def _too_many_dead(build: Build | None) -> bool:
 class Merger:
     """The only writer of segments. Any process may have one: the store's lock lets one work at a time."""
 
-    def __init__(self, catalog: Catalog, references: References, segments: Segments) -> None:
-        self._catalog, self._references, self._segments = catalog, references, segments
+    def __init__(self, manifests: ManifestStore, references: References, segments: Segments) -> None:
+        self._manifests, self._references, self._segments = manifests, references, segments
 
     def settle(self, *, wait: bool) -> None:
         """Do all that is due. Without `wait`, leave it to whoever is already at it."""
@@ -71,7 +71,7 @@ class Merger:
 
     def recover(self, segment: str) -> bool:
         """Make a segment again if the manifest still lists it, and tell whether it did."""
-        if listed := _build_of(self._catalog.read(), segment) is not None:
+        if listed := _build_of(self._manifests.read(), segment) is not None:
             with self._segments.lock(wait=True):
                 self._rebuild(segment)
         return listed
@@ -80,7 +80,7 @@ class Merger:
         """Read every segment, make the damaged ones again, and return their names."""
         damaged = []
         with self._segments.lock(wait=True):
-            for info in [info for build in self._catalog.read().builds for info in build.segments]:
+            for info in [info for build in self._manifests.read().builds for info in build.segments]:
                 try:
                     self._segments.open(info.name).verify()
                 except LostSegmentError:
@@ -91,7 +91,7 @@ class Merger:
     def live(self, name: str) -> set[int]:
         """Return the ids that a build can find."""
         with self._segments.lock(wait=True):
-            build = self._catalog.read().build(name)
+            build = self._manifests.read().build(name)
             return self._members(build.segments).union(build.tail).difference(build.dead) if build else set()
 
     def sweep(self) -> None:
@@ -100,10 +100,10 @@ class Merger:
             self._sweep()
 
     def _step(self) -> bool:
-        manifest = self._catalog.read()
+        manifest = self._manifests.read()
         try:
             # A staged build keeps its tombstones: the retraining may yet enter a reference that has been removed.
-            worked = any(self._tidy(build, purge=build is manifest.current) for build in manifest.builds)
+            worked = any(self._compact(build, purge=build is manifest.current) for build in manifest.builds)
         except LostSegmentError as error:
             self._rebuild(error.segment)
             return True
@@ -111,7 +111,7 @@ class Merger:
             self._sweep()
         return worked
 
-    def _tidy(self, build: Build, *, purge: bool) -> bool:
+    def _compact(self, build: Build, *, purge: bool) -> bool:
         dead = set(build.dead) if purge else set()
         crowded = purge and _too_many_dead(build)
         if len(build.tail) >= TAIL_REFERENCES or (crowded and dead.intersection(build.tail)):
@@ -136,16 +136,16 @@ class Merger:
         self._commit(build, segments=chosen, dead=members & dead, into=self._write(members - dead, postings))
 
     def _rebuild(self, segment: str) -> None:
-        if not _build_of(self._catalog.read(), segment):
+        if not _build_of(self._manifests.read(), segment):
             return
         # Listed before the manifest is read, which therefore has every one of them in a segment or in the tail.
         ids = {record.id for record in all_records(self._references)}
-        manifest = self._catalog.read()
+        manifest = self._manifests.read()
         build = _build_of(manifest, segment)
         if build is None:
             return
         if build is manifest.staged:  # nobody knows which references it had reached, so the retraining starts over
-            self._catalog.change(lambda latest: latest.but(staged=None, retraining=None))
+            self._manifests.change(lambda latest: latest.changed(staged=None, retraining=None))
             return
         lost = [info for info in build.segments if info.name == segment or not self._opens(info)]
         held = self._members([info for info in build.segments if info not in lost]).union(build.tail)
@@ -187,10 +187,10 @@ class Merger:
         def rewrite(latest: Build) -> Build:
             return latest.rewritten(segments=segments, tail=tail, dead=dead, into=into)
 
-        self._catalog.change(lambda manifest: manifest.with_build(build.name, rewrite))
+        self._manifests.change(lambda manifest: manifest.with_build(build.name, rewrite))
 
     def _sweep(self) -> None:
-        self._segments.sweep({info.name for build in self._catalog.read().builds for info in build.segments})
+        self._segments.sweep({info.name for build in self._manifests.read().builds for info in build.segments})
 
 
 def _build_of(manifest: Manifest, segment: str) -> Build | None:

@@ -16,7 +16,7 @@ _MOST_KINDS = 1000
 _KEPT_STAMPS = 64  # more updates than fit between one's write and its next read
 
 
-def contending() -> Iterator[None]:
+def retry_conflicts() -> Iterator[None]:
     """Pace the attempts at a conditional write that other servers may win, and give up in the end."""
     deadline, pause = time.monotonic() + _CONTEND_SECONDS, 0.005
     while time.monotonic() < deadline:
@@ -61,7 +61,7 @@ class ClusterDocuments:
         # The document lists its last updates, since a conflict does not prove that this one was not applied.
         stamp, value = secrets.token_hex(6), b""
         with self._updating:
-            for _ in contending():
+            for _ in retry_conflicts():
                 held = self._cluster.get(_INDEX, [f"{kind}/{key}"]).get(f"{kind}/{key}")
                 stamps = held.fields.get("updates", []) if held else []
                 if stamp in stamps:
@@ -76,7 +76,7 @@ class ClusterDocuments:
         [account] = self._cluster.write([Write(_INDEX, f"{kind}/{key}", None)])
         return bool(account["result"] == "deleted")
 
-    def count_off(self, kind: str, key: str, count: int) -> list[int]:
+    def allocate_ids(self, kind: str, key: str, count: int) -> list[int]:
         """Draw numbers that nobody else gets: OpenSearch counts a document's writes, with no contention."""
         writes = [Write(_INDEX, f"{kind}/{key}", {"kind": kind, "value": b""})] * count
         return [account["_version"] for account in self._cluster.write(writes)]

@@ -13,10 +13,10 @@ from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
 from rehue_server.store.contract import PutStatus, Record, Reference, put_status
 from rehue_server.store.entries import PackedEntry, pack_entry, unpack_entries
-from rehue_server.store.index.manifest import KIND, Build, Catalog, Manifest
+from rehue_server.store.index.manifest import KIND, Build, Manifest, ManifestStore
 from rehue_server.store.listing import fold, sort_key
 from rehue_server.store.opensearch.cluster import Cluster, Json, Write, blob
-from rehue_server.store.opensearch.documents import ClusterDocuments, contending
+from rehue_server.store.opensearch.documents import ClusterDocuments, retry_conflicts
 from rehue_server.store.opensearch.names import fields_of, name_write, upgrade_names
 from rehue_shared.errors import CodecMismatchError
 from rehue_shared.fields import Fields, fields_json
@@ -29,11 +29,11 @@ class ClusterReferences:
     """Implements `contract.References`."""
 
     def __init__(self, cluster: Cluster, documents: ClusterDocuments) -> None:
-        self._cluster, self._documents, self._catalog = cluster, documents, Catalog(documents)
+        self._cluster, self._documents, self._manifests = cluster, documents, ManifestStore(documents)
 
     def put(self, references: Sequence[Reference], *, replace: bool, mend: bool = False) -> list[PutStatus]:
         outcomes: dict[str, PutStatus] = {}
-        for _ in contending():
+        for _ in retry_conflicts():
             waiting = [reference for reference in references if reference.info.name not in outcomes]
             infos = dict(zip(self._prepare(waiting), (reference.info for reference in waiting), strict=True))
             outcomes |= self._claim(infos, replace=replace, mend=mend)
@@ -46,7 +46,7 @@ class ClusterReferences:
         if held is None:
             return False
         id_ = held.fields["id"]
-        for _ in contending():
+        for _ in retry_conflicts():
             if all(self._cluster.swap([(Write("names", name, None), held.version)])):
                 self._discard([id_])
                 break
@@ -71,7 +71,7 @@ class ClusterReferences:
     def put_fields(self, rows: Mapping[str, Fields]) -> dict[str, bool]:
         changed: dict[str, bool] = {}
         waiting = list(rows)
-        for _ in contending():
+        for _ in retry_conflicts():
             found = self._cluster.get("names", waiting)
             stale = [name for name in found if fields_json(fields_of(found[name].fields)) != fields_json(rows[name])]
             versions = self._cluster.swap((name_write(found[n].fields, rows[n]), found[n].version) for n in stale)
@@ -108,7 +108,7 @@ class ClusterReferences:
         }
 
     def put_entries(self, build: str, entries: Mapping[int, Entry]) -> None:
-        current = self._catalog.current_name()
+        current = self._manifests.current_name()
         known = self._entries(current, list(entries), ["name"]) if current else {}
         names = {id_: entry["name"] for id_, entry in known.items()}
         names |= self._image_names([id_ for id_ in entries if id_ not in names])
@@ -120,7 +120,7 @@ class ClusterReferences:
 
     def sweep(self) -> None:
         builds = self.builds()
-        manifest = self._catalog.read()  # after the search, so that a build staged meanwhile counts as in use
+        manifest = self._manifests.read()  # after the search, so that a build staged meanwhile counts as in use
         self._cluster.delete_all("entries", {"terms": {"edition": [b for b in builds if not manifest.build(b)]}})
         old = {"range": {"written": {"lte": time.time() - ABANDONED_SECONDS}}}
         ids = {int(key) for page in self._cluster.scan("images", old) for key in page}
@@ -135,8 +135,8 @@ class ClusterReferences:
 
     def _prepare(self, references: Sequence[Reference]) -> list[int]:
         """Write all but the names, and return the ids."""
-        builds = self._catalog.read().builds_for(references)
-        ids = self._documents.count_off(KIND, "ids", len(references))
+        builds = self._manifests.read().builds_for(references)
+        ids = self._documents.allocate_ids(KIND, "ids", len(references))
         self._cluster.write(_part_writes(builds, dict(zip(ids, references, strict=True))))
 
         def enter(manifest: Manifest) -> Manifest:
@@ -145,7 +145,7 @@ class ClusterReferences:
             return manifest.with_references(added=ids)
 
         try:
-            self._catalog.change(enter)
+            self._manifests.change(enter)
         except CodecMismatchError:
             self._discard(ids)
             raise
@@ -175,7 +175,7 @@ class ClusterReferences:
 
     def _discard(self, ids: Sequence[int]) -> None:
         if ids:
-            builds = self._catalog.change(lambda manifest: manifest.with_references(removed=ids)).builds
+            builds = self._manifests.change(lambda manifest: manifest.with_references(removed=ids)).builds
             self._cluster.write(Write("entries", f"{build.name}/{id_}", None) for build in builds for id_ in ids)
             self._cluster.write(Write("images", str(id_), None) for id_ in ids)  # last, as `sweep` goes by them
 
@@ -192,7 +192,7 @@ class ClusterReferences:
         return {int(key): image.fields["name"] for each in found for key, image in each.items()}
 
     def _records(self, names: Sequence[Json]) -> list[Record]:
-        current = self._catalog.current_name() if names else None
+        current = self._manifests.current_name() if names else None
         entries = self._entries(current, [name["id"] for name in names], ["count"]) if current else {}
         counts = {id_: fields["count"] for id_, fields in entries.items()}
         return [

@@ -1,4 +1,4 @@
-"""The default store: one SQLite database that holds the truth, and a folder of segments beside it."""
+"""The default store: one SQLite database, and beside it a folder of segments that can be made again from it."""
 
 from pathlib import Path
 

@@ -7,7 +7,7 @@ from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
 from rehue_server.store.contract import Documents, PutStatus, Record, Reference, put_status
 from rehue_server.store.entries import PackedEntry, pack_entry, unpack_entries
-from rehue_server.store.index.manifest import Catalog
+from rehue_server.store.index.manifest import ManifestStore
 from rehue_server.store.listing import fold, search_text, sort_key
 from rehue_server.store.sqlite.database import Database
 from rehue_server.store.sqlite.errors import DamagedDatabaseError
@@ -22,13 +22,13 @@ class SqliteReferences:
     """Implements `contract.References`."""
 
     def __init__(self, database: Database, documents: Documents) -> None:
-        self.database, self._query, self._catalog = database, database.query, Catalog(documents)
+        self.database, self._query, self._manifests = database, database.query, ManifestStore(documents)
 
     def put(self, references: Sequence[Reference], *, replace: bool, mend: bool = False) -> list[PutStatus]:
         outcomes: list[PutStatus] = []
         added, removed = list[int](), list[int]()
         with self.database.transaction():
-            builds = self._catalog.read().builds_for(references)
+            builds = self._manifests.read().builds_for(references)
             for reference in references:
                 name = reference.info.name
                 [(held, fields)] = self._query("SELECT sha256, fields FROM refs WHERE name = ?", name) or [(None, "{}")]
@@ -39,13 +39,13 @@ class SqliteReferences:
                     for build in builds:
                         self.put_entries(build.name, {added[-1]: reference.entries[build.vocabulary]})
             if added:
-                self._catalog.change(lambda manifest: manifest.with_references(added=added, removed=removed))
+                self._manifests.change(lambda manifest: manifest.with_references(added=added, removed=removed))
         return outcomes
 
     def remove(self, name: str) -> bool:
         with self.database.transaction():
             if removed := self._delete(name):
-                self._catalog.change(lambda manifest: manifest.with_references(removed=removed))
+                self._manifests.change(lambda manifest: manifest.with_references(removed=removed))
         return bool(removed)
 
     def find(self, name: str) -> Record | None:
@@ -99,7 +99,7 @@ class SqliteReferences:
         stale = f"SELECT rowid FROM entries WHERE edition NOT {_AMONG} LIMIT {_SWEEP_ROWS}"
         while True:
             with self.database.transaction():
-                live = json.dumps([build.name for build in self._catalog.read().builds])
+                live = json.dumps([build.name for build in self._manifests.read().builds])
                 if not self._query(f"DELETE FROM entries WHERE rowid IN ({stale}) RETURNING 1", live):
                     return
 
@@ -129,5 +129,5 @@ class SqliteReferences:
         keys = "name", "sha256", "width", "height", "size", "features"
         return [
             Record(id_, ReferenceInfo(**dict(zip(keys, values, strict=True)), fields=json.loads(fields)))
-            for id_, fields, *values in self._query(sql, self._catalog.current_name(), *parameters)
+            for id_, fields, *values in self._query(sql, self._manifests.current_name(), *parameters)
         ]

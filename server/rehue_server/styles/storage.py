@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Shelf:
+class StyleStorage:
     """One owner's documents. Their keys start with `key`, and no user's text is part of them."""
 
     documents: Documents
@@ -70,9 +70,9 @@ class Shelf:
                 self.documents.delete(kind, key)
 
     def sweep_all(self) -> None:
-        """Sweep this shelf and every other that holds batches, as their owners may never come back."""
+        """Sweep this owner's documents, and those of every other who has batches and may never come back."""
         for key in {self.key, *(key.split("/")[0] for key in self.documents.keys("batch"))}:
-            Shelf(self.documents, key).sweep()
+            StyleStorage(self.documents, key).sweep()
 
     def _value(self, kind: str, key: str) -> bytes:
         stored = self.documents.get(kind, key)
@@ -84,10 +84,12 @@ class Shelf:
 def style_faults(documents: Documents) -> list[str]:
     """Read every owner's ledger and styles, and describe those that are damaged."""
     faults = []
-    for shelf in (Shelf(documents, key) for key in documents.keys("ledger")):
+    for storage in (StyleStorage(documents, key) for key in documents.keys("ledger")):
         try:
-            damaged = [(name, style) for name, style in shelf.read().styles.items() if not _is_whole(shelf, style.file)]
-            latest = shelf.read().styles.items()  # one that was retrained or removed meanwhile has no file either
+            damaged = [
+                (name, style) for name, style in storage.read().styles.items() if not _is_whole(storage, style.file)
+            ]
+            latest = storage.read().styles.items()  # one that was retrained or removed meanwhile has no file either
         except StorageError as error:
             faults.append(str(error))
         else:
@@ -97,10 +99,10 @@ def style_faults(documents: Documents) -> list[str]:
     return faults
 
 
-def _is_whole(shelf: Shelf, file: str) -> bool:
+def _is_whole(storage: StyleStorage, file: str) -> bool:
     """A style is a ZIP archive, in which each array has a checksum."""
     try:
-        with zipfile.ZipFile(io.BytesIO(shelf.style(file))) as archive:
+        with zipfile.ZipFile(io.BytesIO(storage.style(file))) as archive:
             return archive.testzip() is None
     except (StorageError, zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
         return False
