@@ -4,11 +4,12 @@ import io
 import struct
 import zlib
 from typing import Literal
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
 
 from rehue.corrections.base import Correction, Painter
 from support.pictures import picture, saved
@@ -107,6 +108,39 @@ def with_chunk(png, name, body):
 def with_segment(jpeg, marker, body):
     """A JPEG with one more segment at its start."""
     return jpeg[:2] + struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body + jpeg[2:]
+
+
+def with_resources(jpeg, resources):
+    """A JPEG with Photoshop's resources, by their numbers."""
+    blocks = (
+        b"8BIM" + struct.pack(">HHI", number, 0, len(data)) + data + bytes(len(data) % 2)
+        for number, data in resources.items()
+    )
+    return with_segment(jpeg, 0xED, b"Photoshop 3.0\0" + b"".join(blocks))
+
+
+def xmp_packet(attributes="", elements="", **namespaces):
+    declared = " ".join(f'xmlns:{prefix}="{namespace}"' for prefix, namespace in namespaces.items())
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description rdf:about="" {declared} {attributes}>{elements}</rdf:Description></rdf:RDF></x:xmpmeta>'
+    ).encode()
+
+
+def xmp_values(source):
+    """The last value of each name in a packet, or in a Pillow image's."""
+    root = ElementTree.fromstring(source if isinstance(source, bytes) else source.info["xmp"])
+    pairs = [pair for element in root.iter() for pair in [(element.tag, element.text), *element.attrib.items()]]
+    return {name.rpartition("}")[2]: value for name, value in pairs}
+
+
+def exif_with(orientation=1, **details):
+    """An EXIF block, with fields of the EXIF directory by Pillow's names."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    if details:
+        exif[ExifTags.IFD.Exif] = {ExifTags.Base[name]: value for name, value in details.items()}
+    return exif.tobytes()
 
 
 def profile_with(model, tags, *, connection=b"XYZ ", kind=b"mntr"):

@@ -1,29 +1,35 @@
 """From a source and a correction to an array or a file. Decoding, painting and encoding overlap, band by band."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import starmap, takewhile
 from typing import TypeVar
 
 from rehue.corrections.base import Correction
+from rehue.rendering.auxiliaries import Auxiliaries, LiftMeter
 from rehue.rendering.frame import Frame, rectify
 from rehue.rendering.painting import BandPainter
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
 from rehue_shared.errors import UsageError
-from rehue_shared.images import Format, Source, output_format
+from rehue_shared.images import Format, Source, has_location, output_format
+from rehue_shared.images.attachments.motion import Motion, carry_motion
 from rehue_shared.images.libvips import Pixels
-from rehue_shared.images.metadata.change import Change
-from rehue_shared.images.metadata.tags import Tags, carry_tags, drop_tags
+from rehue_shared.images.metadata.change import Change, Geometry
+from rehue_shared.images.metadata.sidecars import carry_sidecar
+from rehue_shared.images.metadata.tags import carry_tags
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.profiles.icc import color_model
 from rehue_shared.images.profiles.spaces import SRGB, ColorSpace
 from rehue_shared.images.raster import Raster, fitted
+from rehue_shared.images.refusals import reporting_memory
 from rehue_shared.images.stored import BAND_ROWS, Encoding
-from rehue_shared.images.writing import ABILITIES, Abilities, Canvas, Layout, Writer, fidelity_for
+from rehue_shared.images.writing import ABILITIES, Abilities, Canvas, Layout, Writer, fidelity_for, fit_tags
 from rehue_shared.parallel import in_order
 
 _THREADED_PIXELS = 2**19  # below this, starting threads costs more than they save
 _DECODED_SURPLUS = 2  # JPEG's own reduction is a crude filter, so the last halving is left to a good one
+_FILTER_ROWS = 3  # how far past a frame its warp reads
 
 Part = TypeVar("Part")
 
@@ -36,6 +42,11 @@ class Encoded:
     format: Format
     dropped: list[str]
     """The names of what the photo's file had and this one has not."""
+    change: Change = field(default=Change(metadata=Metadata.NO_LOCATION), compare=False)
+
+    def sidecar(self, data: bytes, suffix: str) -> bytes:
+        """Return one of the photo's sidecars as it should lie beside this file, or raise `OutputError`."""
+        return carry_sidecar(data, suffix, self.change)
 
     def __repr__(self) -> str:
         return f"Encoded(data=<{len(self.data)} bytes>, format={self.format!r}, dropped={self.dropped!r})"
@@ -52,6 +63,7 @@ class _Job:
     size: Size
     layout: Layout
     space: ColorSpace
+    meter: LiftMeter | None = None
 
 
 def render_pixels(
@@ -70,7 +82,17 @@ def render_array(
     threads: int = 1,
 ) -> Pixels:
     """Return the full-size result as sRGB (height, width, 3, or 4 with alpha), in the source's own type."""
-    return _to_array(source.raster(), correction, strength, frame, threads)
+    with reporting_memory():
+        return source.tolerating_padding(lambda: _to_array(source.raster(), correction, strength, frame, threads))
+
+
+def copy_file(source: Source, metadata: Metadata) -> Encoded | None:
+    """Return the photo's own file as a result, unless there is none or it may hold what `metadata` leaves out."""
+    if not source.data or not source.format or metadata == Metadata.NONE:
+        return None
+    if metadata == Metadata.NO_LOCATION and has_location(source):
+        return None
+    return Encoded(source.data, source.format, [], Change(metadata=metadata))
 
 
 def render_file(
@@ -87,29 +109,60 @@ def render_file(
     threads: int = 1,
 ) -> Encoded:
     """Return the result as a file that keeps all it can of the source's. `edit` becomes the note in its XMP."""
-    stored, target = source.stored, output_format(source.format, format)
-    abilities = ABILITIES[target]
+    target = output_format(source.format, format)
+
+    def render() -> Encoded:
+        job = _plan(source, correction, strength, frame, max_size, ABILITIES[target])
+        geometry, keeps_profile = _geometry(source, job), job.space.profile is not None
+        change = Change(geometry=geometry, metadata=metadata, keeps_profile=keeps_profile, edit=edit or {})
+        return _write(source, job, geometry, change, target, quality, threads)
+
+    with reporting_memory():
+        return source.tolerating_padding(render)
+
+
+def _plan(
+    source: Source,
+    correction: Correction | None,
+    strength: float,
+    frame: Frame | None,
+    max_size: int | None,
+    abilities: Abilities,
+) -> _Job:
     raster, size = _scaled(source, frame, max_size)
     layout = Layout.of(raster).within(abilities)
     if correction and strength and correction.colorizes:
         layout = replace(layout, gray=False)
     space = raster.space if _holds_profile(abilities, layout, raster.space) else SRGB
+    return _Job(raster, correction, strength, frame, size, layout, space)
 
-    change = Change(
-        size=size,
-        orientation=stored.orientation,
-        reframed=frame is not None,
-        keeps_profile=space.profile is not None,
-        keeps_location=metadata == Metadata.ALL,
-        edit=edit or {},
+
+def _write(
+    source: Source, job: _Job, geometry: Geometry, change: Change, target: Format, quality: int | None, threads: int
+) -> Encoded:
+    stored, abilities = source.stored, ABILITIES[target]
+    tags, unwanted = carry_tags(stored.tags, change)
+    tags, unfit = fit_tags(tags, abilities)
+    motion, lost_motion = carry_motion(stored.motion, change) if abilities.motion else (Motion(), stored.motion.names)
+    auxiliaries = Auxiliaries(stored.auxiliaries, abilities, change, job.raster.size)
+
+    fidelity = fidelity_for(stored.fidelity, quality, reduction=max(geometry.photo_size) / max(job.raster.size))
+    writer = Writer(target, job.size, job.layout, Encoding(fidelity, job.space.profile, tags, motion=motion))
+    parts = _run(replace(job, meter=auxiliaries.meter), writer.put, threads)
+    # A gain map depends on every painted band.
+    data = writer.finish(list(parts), auxiliaries.finish(geometry, job.frame)) if auxiliaries else writer.finish(parts)
+    dropped = [*auxiliaries.dropped, *lost_motion, *stored.extras, *unwanted, *unfit, *_lost(source, job, abilities)]
+    return Encoded(data, target, list(dict.fromkeys(dropped)), change)
+
+
+def _geometry(source: Source, job: _Job) -> Geometry:
+    stored = source.stored
+    return Geometry(
+        photo_size=(source.width, source.height),
+        size=job.size,
+        orientation=stored.orientation if stored.turned_from == 1 else stored.turned_from,
+        homography=job.frame.homography() if job.frame else None,
     )
-    tags, dropped = drop_tags(stored.tags) if metadata == Metadata.NONE else carry_tags(stored.tags, change)
-    fidelity = fidelity_for(stored.fidelity, quality, resampled=raster.size != (source.width, source.height))
-    writer = Writer(target, size, layout, Encoding(fidelity, space.profile, tags))
-    job = _Job(raster, correction, strength, frame, size, layout, space)
-    data = writer.finish(_run(job, writer.put, threads))
-    dropped += _lost(source, job, tags, abilities)
-    return Encoded(data, target, list(dict.fromkeys([*stored.extras, *dropped])))
 
 
 def _to_array(
@@ -144,7 +197,7 @@ def _holds_profile(abilities: Abilities, layout: Layout, space: ColorSpace) -> b
     return color_model(space.profile) == (b"GRAY" if layout.gray and abilities.gray_profile else b"RGB")
 
 
-def _lost(source: Source, job: _Job, tags: Tags, abilities: Abilities) -> list[str]:
+def _lost(source: Source, job: _Job, abilities: Abilities) -> list[str]:
     """Name what the output's format or space has no place for."""
     model = job.raster.converted_from
     losses = {
@@ -152,8 +205,6 @@ def _lost(source: Source, job: _Job, tags: Tags, abilities: Abilities) -> list[s
         "bit depth (now 8)": job.raster.dtype.itemsize > 1 and not abilities.deep,
         f"{model} (now sRGB)": model,
         "color profile (now sRGB)": source.stored.profile and not job.space.profile and not model,
-        "IPTC": tags.iptc and not abilities.iptc,
-        "comments": tags.texts and not abilities.texts,
     }
     return [name for name, lost in losses.items() if lost]
 
@@ -161,24 +212,29 @@ def _lost(source: Source, job: _Job, tags: Tags, abilities: Abilities) -> list[s
 def _run(job: _Job, put: Callable[[int, Pixels], Part], threads: int) -> Iterator[Part]:
     """Hand each finished band to `put`, with its first row, and yield what that returns."""
     raster, painter = job.raster, BandPainter(job.raster, job.correction, job.strength, job.layout, job.space)
-    if job.frame:
-        # A correction knows places in the photo, so painting comes before the warp.
-        painted = Canvas(raster.size, job.layout)
-        list(_paint_bands(raster, painter, painted.put, threads))
-        raster = Raster(rectify(painted.pixels, job.frame, job.size))
-        painter = BandPainter(raster, None, 0, job.layout, raster.space)
-    return _paint_bands(raster, painter, put, threads)
 
-
-def _paint_bands(
-    raster: Raster, painter: BandPainter, put: Callable[[int, Pixels], Part], threads: int
-) -> Iterator[Part]:
-    """Decode on this thread, while others paint and encode the bands before."""
-
-    def work(numbered: tuple[int, Pixels]) -> Part:
-        top, band = numbered
-        return put(top, painter.paint(band, top))
+    def paint(top: int, band: Pixels) -> Pixels:
+        painted = painter.paint(band, top)
+        if job.meter:
+            job.meter.measure(top, band, painted)
+        return painted
 
     bands = raster.bands(BAND_ROWS)
-    alone = threads == 1 or raster.size[0] * raster.size[1] < _THREADED_PIXELS
-    return map(work, bands) if alone else in_order(work, bands, threads=threads)
+    threads = 1 if raster.size[0] * raster.size[1] < _THREADED_PIXELS else threads
+    if not job.frame:
+        return _each_band(lambda top, band: put(top, paint(top, band)), bands, threads)
+
+    # A correction knows places in the photo, so painting comes before the warp. Only the frame's rows need it.
+    rows = [y * raster.size[1] for _, y in job.frame.corners]
+    bands = takewhile(lambda numbered: numbered[0] <= max(rows) + _FILTER_ROWS, bands)
+    bands = (numbered for numbered in bands if numbered[0] + BAND_ROWS >= min(rows) - _FILTER_ROWS)
+    canvas = Canvas(raster.size, job.layout)
+    list(_each_band(lambda top, band: canvas.put(top, paint(top, band)), bands, threads))
+    return _each_band(put, Raster(rectify(canvas.pixels, job.frame, job.size)).bands(BAND_ROWS), threads)
+
+
+def _each_band(
+    work: Callable[[int, Pixels], Part], bands: Iterator[tuple[int, Pixels]], threads: int
+) -> Iterator[Part]:
+    """Decode on this thread, while others paint and encode the bands before."""
+    return starmap(work, bands) if threads == 1 else in_order(lambda numbered: work(*numbered), bands, threads=threads)

@@ -7,7 +7,7 @@ import numpy as np
 import pyvips
 from numpy.typing import NDArray
 
-from rehue_shared.errors import ImageError
+from rehue_shared.images.refusals import reading
 
 Pixels = NDArray[Any]
 """(height, width, channels) of uint8, uint16 or float32: gray or RGB, and then alpha if there are 2 or 4 channels."""
@@ -18,11 +18,6 @@ _BAND_PIXELS = 2**17  # fetched at a time: few calls, and still within the proce
 
 # No file is read twice in the same way, so the cache of operations would only keep old files in memory.
 pyvips.cache_set_max(0)
-
-
-def damaged() -> ImageError:
-    """Return the error for a file that ends early or that its decoder gives up on."""
-    return ImageError("The file is cut short or damaged. Copy or export it again.")
 
 
 def from_array(pixels: Pixels, interpretation: str | None = None) -> pyvips.Image:
@@ -39,10 +34,8 @@ def fetch_bands(image: pyvips.Image, rows: int) -> Iterator[tuple[int, Pixels]]:
     region, dtype = pyvips.Region.new(image), DTYPES[image.format]
     width, height, channels = image.width, image.height, image.bands
     for top in range(0, height, rows):
-        try:
+        with reading():
             band = region.fetch(0, top, width, min(rows, height - top))
-        except pyvips.Error as error:
-            raise damaged() from error
         yield top, np.frombuffer(band, dtype).reshape(-1, width, channels)
 
 
@@ -56,13 +49,7 @@ def to_array(image: pyvips.Image) -> Pixels:
 
 def with_profile(image: pyvips.Image, profile: bytes | None) -> pyvips.Image:
     """Return the image with this ICC profile attached."""
-    return with_blobs(image, {"icc-profile-data": profile})
-
-
-def with_blobs(image: pyvips.Image, blobs: dict[str, bytes | None]) -> pyvips.Image:
-    """Return the image with these named blocks of metadata attached, leaving out the empty ones."""
     image = image.copy()
-    for name, blob in blobs.items():
-        if blob:
-            image.set_type(pyvips.GValue.blob_type, name, blob)
+    if profile:
+        image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
     return image

@@ -10,6 +10,7 @@ from rehue_shared.errors import ImageError
 from rehue_shared.images.libvips import Pixels, from_array
 from rehue_shared.images.metadata.exif import orientation_of, read_exif, resolution_of
 from rehue_shared.images.metadata.tags import Tags
+from rehue_shared.images.refusals import decoding
 from rehue_shared.images.stored import Stored
 
 if TYPE_CHECKING:
@@ -37,10 +38,12 @@ def _samples(array: NDArray[Any]) -> Pixels:
 
 def read_pillow(image: "Image") -> Stored:
     """Describe a Pillow image, with the profile, EXIF and XMP that it was opened with."""
-    image.load()  # a TIFF turns upright as it loads
-    # Pillow's parsed EXIF is what the caller sees and edits; of a TIFF, it describes the file's storage.
-    parsed = image.getexif() if image.format != "TIFF" else None
-    exif = read_exif(parsed.tobytes()) if parsed else None
+    with decoding():
+        image.load()  # a TIFF turns upright as it loads
+        # Pillow's parsed EXIF is what the caller sees and edits; of a TIFF, it describes the file's storage.
+        parsed = image.getexif() if image.format != "TIFF" else None
+        block = parsed.tobytes() if parsed else None
+    exif = read_exif(block)
     xmp = image.info.get("xmp") or b""
     resolution = tuple(map(float, image.info.get("dpi", ())))
     has_resolution = len(resolution) == 2 and all(value > 0 for value in resolution)
@@ -51,7 +54,8 @@ def read_pillow(image: "Image") -> Stored:
     )
 
     def decode() -> pyvips.Image | Pixels:
-        return from_array(np.array(image), "cmyk") if image.mode == "CMYK" else pillow_pixels(image)
+        with decoding():
+            return from_array(np.array(image), "cmyk") if image.mode == "CMYK" else pillow_pixels(image)
 
     profile = image.info.get("icc_profile") or None
     return Stored(image.width, image.height, decode, orientation=orientation_of(exif), profile=profile, tags=tags)

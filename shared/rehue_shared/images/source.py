@@ -1,33 +1,33 @@
 """Opening a picture. The header is read at once, and the pixels only when they are asked for."""
 
-import struct
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
 
 import numpy as np
-import pyvips
 from numpy.typing import NDArray
 
+from rehue_shared.choices import Metadata
 from rehue_shared.errors import ImageError, RehueError, TooLargeError, UsageError
+from rehue_shared.images.attachments.auxiliary import Auxiliary
+from rehue_shared.images.attachments.motion import carry_motion
+from rehue_shared.images.containers import READERS
 from rehue_shared.images.formats import HEAD_BYTES, RAW_SUFFIXES, Format, format_of, is_camera_raw
-from rehue_shared.images.libvips import damaged
 from rehue_shared.images.memory import read_array, read_pillow
 from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.exif import says_adobe_rgb
 from rehue_shared.images.metadata.tags import carry_tags
-from rehue_shared.images.metadata.xmp import NAMESPACE
+from rehue_shared.images.metadata.xmp import NAMESPACE, note_in
 from rehue_shared.images.orientation import turned
 from rehue_shared.images.preview import Preview, preview_of, reduce
 from rehue_shared.images.profiles.standards import adobe_rgb, refuse_hdr
 from rehue_shared.images.raster import Raster, fitted, interpret
-from rehue_shared.images.stored import Stored, raw_error
+from rehue_shared.images.refusals import damaged, raw_error, reading, reporting_memory
+from rehue_shared.images.stored import Stored
 from rehue_shared.limits import MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS
 
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ if TYPE_CHECKING:
 
 ImageInput: TypeAlias = Union[PathLike[str], str, bytes, NDArray[Any], "Image"]  # quoted, so Pillow is not imported
 
-# How our parsers, libvips, Pillow and pillow-heif say that a file makes no sense.
-_DAMAGE = (struct.error, LookupError, ValueError, pyvips.Error, OSError, SyntaxError, EOFError, RuntimeError)
+Output = TypeVar("Output")
+
 _END_BYTES = 2**18  # every format has its XMP before or after the pixels, so a folder is searched without reading those
 
 
@@ -63,10 +63,24 @@ class Source:
     def preview(self, side: int) -> Preview:
         """Return a copy that is at most `side` long. A second one that is no larger costs no second decode."""
         size = fitted((self.width, self.height), side)
-        with self._lock, _reading():
+        with self._lock, reading():
             if self._reduced is None or max(self._reduced.size) < max(size):
-                self._reduced = reduce(self.raster(side), size)
+                self._reduced = self.tolerating_padding(lambda: reduce(self.raster(side), size))
             return preview_of(self._reduced if self._reduced.size == size else reduce(self._reduced, size))
+
+    def tolerating_padding(self, use: Callable[[], Output]) -> Output:
+        """Run something that reads a raster, and again if the decoder stopped at spare bytes in a JPEG.
+
+        They show only while decoding, and telling them from missing data is too slow to do for every file.
+        """
+        stored = self.stored
+        try:
+            return use()
+        except ImageError as error:
+            if not stored.decode_padded or "extraneous bytes" not in str(error.__cause__):
+                raise
+        self.stored = replace(stored, decode_reduced=stored.decode_padded, decode_padded=None)
+        return use()
 
     def raster(self, side: int | None = None) -> Raster:
         """Return the pixels at full size, or, if that is cheaper, at a smaller one that is at least `side` long.
@@ -77,9 +91,9 @@ class Source:
         if stored.decode_reduced:
             room = min(max(self.width, self.height) // side, self.width, self.height) if side else 1
             shrink = next(factor for factor in (8, 4, 2, 1) if factor <= max(room, 1))
-            with _reading():
+            with reading():
                 return interpret(stored.decode_reduced(shrink), stored.profile, stored.orientation)
-        with self._lock, _reading():
+        with self._lock, reading():
             if self._whole is None:
                 raster = interpret(stored.decode(), stored.profile, stored.orientation)
                 if raster.size != (self.width, self.height):
@@ -98,7 +112,8 @@ def open_image(image: ImageInput, *, max_pixels: int = MAX_PHOTO_PIXELS) -> Sour
     if isinstance(image, bytes | bytearray | memoryview):
         data = bytes(image)
         format = _format(data)
-        stored = _read_header(data, format)
+        with reading():
+            stored = READERS[format].read(data)
         _check_size(stored.width, stored.height, max_pixels)
         return Source(_with_colors(stored), format, data)
 
@@ -107,8 +122,7 @@ def open_image(image: ImageInput, *, max_pixels: int = MAX_PHOTO_PIXELS) -> Sour
         _check_size(stored.width, stored.height, max_pixels)
     elif (pillow := sys.modules.get("PIL.Image")) and isinstance(image, pillow.Image):
         _check_size(image.width, image.height, max_pixels)
-        with _reading():
-            stored = read_pillow(image)
+        stored = read_pillow(image)
     else:
         raise UsageError(f"A picture is a path, bytes, a NumPy array or a Pillow image, not {type(image).__name__}.")
     source = Source(_with_colors(stored))
@@ -116,23 +130,30 @@ def open_image(image: ImageInput, *, max_pixels: int = MAX_PHOTO_PIXELS) -> Sour
     return source
 
 
-def is_rehue_output(path: Path) -> bool:
-    """Whether a file's XMP holds rehue's edit note. False for a file that cannot be read."""
-    note = NAMESPACE.encode()
+def edit_note(path: Path) -> dict[str, str] | None:
+    """Return the edit note in the XMP of one of rehue's outputs. None for any other file, or an unreadable one."""
     try:
         with path.open("rb") as file:
             ends = file.read(_END_BYTES)
             file.seek(max(len(ends), path.stat().st_size - _END_BYTES))
             ends += file.read()
-        return note in ends and any(note in packet for packet in open_image(path).stored.tags.xmp)
+        return note_in(open_image(path).stored.tags.xmp) if NAMESPACE.encode() in ends else None
     except (OSError, RehueError):
-        return False
+        return None
+
+
+def is_rehue_output(path: Path) -> bool:
+    """Whether a file has rehue's edit note."""
+    return edit_note(path) is not None
 
 
 def has_location(source: Source) -> bool:
     """Whether a copy of the file could give away where it was taken: by a field, or by a part that is not read."""
-    _, dropped = carry_tags(source.stored.tags, Change(size=(source.width, source.height), keeps_location=False))
-    return bool({*dropped, *source.stored.extras} - {"thumbnail", "clipping path"})
+    stored, change = source.stored, Change(metadata=Metadata.NO_LOCATION)
+    parts: list[Stored | Auxiliary] = [stored, *stored.auxiliaries]
+    if any(part.extras or carry_tags(part.tags, change)[1] for part in parts):
+        return True
+    return bool(carry_motion(stored.motion, change)[1])
 
 
 def _read_file(path: Path) -> bytes:
@@ -146,7 +167,8 @@ def _read_file(path: Path) -> bytes:
             _format(head)  # so that a long video is refused without being read
             if path.stat().st_size > MAX_PHOTO_BYTES:
                 raise TooLargeError(f"The file is larger than the limit of {MAX_PHOTO_BYTES // 2**30} GiB.")
-        return path.read_bytes()
+        with reporting_memory():
+            return path.read_bytes()
     except (OSError, ValueError) as error:
         raise ImageError(f"The file cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 
@@ -159,13 +181,6 @@ def _format(data: bytes) -> Format:
     if not data:
         raise ImageError("The file is empty.")
     raise ImageError("This is not a picture that rehue reads: JPEG, HEIC, AVIF, WebP, PNG, TIFF, BMP or GIF.")
-
-
-def _read_header(data: bytes, format: Format) -> Stored:
-    container = import_module(f"rehue_shared.images.containers.{format}")  # only now, as some import Pillow
-    with _reading():
-        stored: Stored = container.read(data)
-    return stored
 
 
 def _check_size(width: int, height: int, max_pixels: int) -> None:
@@ -182,11 +197,3 @@ def _with_colors(stored: Stored) -> Stored:
     elif says_adobe_rgb(stored.tags.exif):
         return replace(stored, profile=adobe_rgb())
     return stored
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise damaged() from error

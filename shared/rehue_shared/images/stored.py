@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 import pyvips
 
-from rehue_shared.errors import ImageError
+from rehue_shared.images.attachments.auxiliary import Auxiliary
+from rehue_shared.images.attachments.motion import Motion
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.metadata.tags import Tags
 
 BAND_ROWS = 64
 """Rows written at a time: whole JPEG blocks, and at the greatest width still few enough for one restart interval."""
-MAX_PARTS = 2**19
-"""The most chunks or boxes that are read of a file. The largest PNGs have half as many; tiny ones cost memory."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,8 @@ class Fidelity:
     bits: int | None = None
     """10 or 12, where 16-bit samples hold fewer."""
     compressed: bool = True
+    hevc_density: float | None = None
+    """The bytes a pixel of a HEIC photo, which tells no quality."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,16 @@ class Stored:
     decode: Callable[[], pyvips.Image | Pixels]
     decode_reduced: Callable[[int], pyvips.Image] | None = None
     """Decodes at 1/1, 1/2, 1/4 or 1/8 of the size, in a format where that is cheaper than keeping the pixels."""
+    decode_padded: Callable[[int], pyvips.Image] | None = None
+    """The same, for a file in which the decoder found spare bytes. It checks more slowly that nothing is missing."""
     orientation: int = 1
+    turned_from: int = 1
+    """The orientation that the decoder undoes by itself. Places in the metadata are from before it."""
     profile: bytes | None = None
     fidelity: Fidelity = field(default_factory=Fidelity)
     tags: Tags = field(default_factory=Tags)
+    auxiliaries: Sequence[Auxiliary] = ()
+    motion: Motion = field(default_factory=Motion)
     extras: Sequence[str] = ()
     """The names of what else the file holds, which no output carries."""
 
@@ -53,13 +60,5 @@ class Encoding:
     fidelity: Fidelity
     profile: bytes | None = None
     tags: Tags = field(default_factory=Tags)
-
-
-def animation_error() -> ImageError:
-    """Return the refusal of an animation."""
-    return ImageError("This is an animation, and rehue corrects still pictures only. Export one frame.")
-
-
-def raw_error() -> ImageError:
-    """Return the refusal of a camera RAW file."""
-    return ImageError("This is a camera RAW file, which rehue does not develop. Export it as JPEG or TIFF first.")
+    auxiliaries: Sequence[Auxiliary] = ()
+    motion: Motion = field(default_factory=Motion)

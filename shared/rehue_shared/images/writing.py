@@ -1,8 +1,7 @@
 """Writing pixels as a file, band by band."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
 from itertools import starmap
 from typing import Any
 
@@ -11,10 +10,16 @@ import pyvips
 
 from rehue_shared.arrays import Bytes
 from rehue_shared.errors import OutputError
+from rehue_shared.images.attachments.auxiliary import DEPTH_MAP, GAIN_MAP, MATTES, Auxiliary
+from rehue_shared.images.containers import BAND_WRITERS, WHOLE_WRITERS
 from rehue_shared.images.formats import Format, output_format
 from rehue_shared.images.libvips import Pixels
+from rehue_shared.images.metadata.exif import move_maker_note
+from rehue_shared.images.metadata.legacy import move_to_xmp
+from rehue_shared.images.metadata.tags import Tags
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.raster import Raster
+from rehue_shared.images.refusals import reporting_memory
 from rehue_shared.images.stored import BAND_ROWS, Encoding, Fidelity
 from rehue_shared.options import check_encoding
 
@@ -31,19 +36,37 @@ class Abilities:
     """More than 8 bits a sample."""
     gray_profile: bool = True
     iptc: bool = True
+    resources: bool = False
+    """Photoshop's."""
     texts: bool = False
-    in_bands: bool = False
-    """Whether bands can be encoded one by one, so that the pixels are never in memory all at once."""
+    exif_order: str | None = None
+    """The byte order that EXIF must have, where it is a part of the file's own structure."""
+    auxiliaries: tuple[str, ...] = ()
+    apple_gain: bool = False
+    """Whether readers know Apple's older kind of gain map in this format."""
+    motion: bool = False
 
 
+_PHONE_FORMAT = Abilities(0, auxiliaries=(GAIN_MAP, DEPTH_MAP, MATTES), apple_gain=True, motion=True)
 ABILITIES = {
-    Format.JPEG: Abilities(65_500, alpha=False, deep=False, texts=True, in_bands=True),
-    Format.PNG: Abilities(1_000_000, texts=True),
-    Format.TIFF: Abilities(10_000_000, in_bands=True),
+    Format.JPEG: replace(_PHONE_FORMAT, side=65_500, alpha=False, deep=False, resources=True, texts=True),
+    Format.HEIC: replace(_PHONE_FORMAT, side=32_768, gray_profile=False),
+    Format.AVIF: Abilities(16_384, gray_profile=False, iptc=False, auxiliaries=(GAIN_MAP,), motion=True),
+    Format.PNG: Abilities(1_000_000, resources=True, texts=True),
+    Format.TIFF: Abilities(10_000_000, resources=True, exif_order="<"),
     Format.WEBP: Abilities(16_383, deep=False, gray_profile=False, iptc=False),
-    Format.AVIF: Abilities(16_384, gray_profile=False, iptc=False),
-    Format.HEIC: Abilities(32_768, gray_profile=False),
 }
+
+
+def fit_tags(tags: Tags, abilities: Abilities) -> tuple[Tags, list[str]]:
+    """Return the tags as a format can hold them, and the names of what it has no place for."""
+    tags, dropped = (tags, []) if abilities.resources else move_to_xmp(tags, keeps_iptc=abilities.iptc)
+    if tags.exif and abilities.exif_order not in (None, tags.exif.order):
+        tags = replace(tags, exif=(exif := tags.exif.copy()))
+        dropped += move_maker_note(exif)
+    if tags.texts and not abilities.texts:
+        dropped.append("comments")
+    return tags, dropped
 
 
 @dataclass(frozen=True)
@@ -72,7 +95,7 @@ class Canvas:
     """Gathers bands, in any order and from several threads, in one array."""
 
     def __init__(self, size: Size, layout: Layout) -> None:
-        self.pixels = np.empty((size[1], size[0], layout.channels), layout.dtype)
+        self.pixels = np.zeros((size[1], size[0], layout.channels), layout.dtype)
 
     def put(self, top: int, band: Pixels) -> None:
         self.pixels[top : top + len(band)] = band
@@ -88,33 +111,38 @@ class Writer:
                 "Choose another format or a maximum size."
             )
         self._format, self._height, self._encoding = format, size[1], encoding
-        self._canvas = None if ABILITIES[format].in_bands else Canvas(size, layout)
-        self._container = import_module(f"rehue_shared.images.containers.{format}")
+        self._canvas = None if format in BAND_WRITERS else Canvas(size, layout)
 
     def put(self, top: int, band: Pixels) -> bytes:
         """Take a band, in any order and on any thread. Return what `finish` needs of it."""
         if self._canvas:
             self._canvas.put(top, band)
             return b""
-        return bytes(self._container.write_band(band, self._encoding.fidelity))
+        return BAND_WRITERS[self._format].write_band(band, self._encoding.fidelity)
 
-    def finish(self, parts: Iterable[bytes]) -> bytes:
+    def finish(self, parts: Iterable[bytes], auxiliaries: Sequence[Auxiliary] = ()) -> bytes:
         """Return the file, given the results of `put` from top to bottom. They may be still to come."""
+        encoding = replace(self._encoding, auxiliaries=auxiliaries)
         if not self._canvas:
-            return bytes(self._container.join_bands(parts, self._height, self._encoding))
+            return BAND_WRITERS[self._format].join_bands(parts, self._height, encoding)
         list(parts)
         try:
-            return bytes(self._container.write(self._canvas.pixels, self._encoding))
-        except (pyvips.Error, RuntimeError, ValueError) as error:
+            with reporting_memory():
+                return WHOLE_WRITERS[self._format].write(self._canvas.pixels, encoding)
+        except pyvips.Error as error:
             raise OutputError(f"The {self._format.name} encoder refused the picture. Choose another format.") from error
 
 
-def fidelity_for(original: Fidelity, quality: int | None, *, resampled: bool = False) -> Fidelity:
-    """Choose the compression of an output: at the `quality` asked for, or else so that it shows no loss."""
+def fidelity_for(original: Fidelity, quality: int | None, *, reduction: float = 1) -> Fidelity:
+    """Choose the compression of an output: at the `quality` asked for, or else so that it shows no loss.
+
+    A picture whose sides are `reduction` times shorter packs its color and its detail more tightly.
+    """
     check_encoding(quality, None)
-    subsampled = original.subsampled and not resampled  # resampling packs the color that there is more tightly
+    subsampled = original.subsampled and reduction == 1
     if quality is None:
-        return replace(original, subsampled=subsampled)
+        density = original.hevc_density and original.hevc_density * reduction**0.5
+        return replace(original, subsampled=subsampled, hevc_density=density)
     return replace(original, lossless=False, quality=quality, subsampled=subsampled or quality < _FULL_COLOR_QUALITY)
 
 

@@ -13,6 +13,7 @@ from rehue.rendering import render_array, render_file, render_pixels
 from rehue_shared.errors import ImageError, OutputError, UsageError
 from rehue_shared.images import encode_pixels, open_image
 from support.image_files import FORMATS, WRITTEN, Tint, distance, file_of, opened, seen, small, with_alpha
+from support.pictures import picture
 
 PHOTO = small()
 
@@ -188,3 +189,9 @@ def test_every_real_file_is_rendered_or_refused_by_name(real_data):
         assert distance(shown.pixels, preview.pixels) < 8, path.name
     assert refused.keys() == {"README.md", "seine_hdr_rec2020.avif"}
     assert "PQ" in refused["seine_hdr_rec2020.avif"]
+
+
+@pytest.mark.parametrize("quality", [45, 70])
+def test_a_heic_comes_out_about_as_large_as_it_went_in(quality):
+    data = file_of(picture("astronaut")[:256, 128:384], "HEIF", quality=quality)
+    assert len(render_file(open_image(data), Tint()).data) == pytest.approx(len(data), rel=0.2)

@@ -2,7 +2,6 @@
 
 import io
 import struct
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -10,16 +9,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, IptcImagePlugin, PngImagePlugin
 
-from rehue.rendering import Frame, render_file
+from rehue.rendering import render_file
+from rehue_shared import __version__
 from rehue_shared.choices import Metadata
-from rehue_shared.images import has_location, is_rehue_output, open_image
+from rehue_shared.images import edit_note, has_location, is_rehue_output, open_image
 from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.directories import UNDEFINED, Directory, Field, Tag
 from rehue_shared.images.metadata.exif import MAX_EXIF_BYTES, carry_exif, read_exif, write_exif
 from rehue_shared.images.profiles.standards import adobe_rgb
-from support.image_files import WRITTEN, file_of, opened, pillow_file, small, with_segment
+from support.image_files import (
+    WRITTEN,
+    file_of,
+    opened,
+    pillow_file,
+    small,
+    with_chunk,
+    with_resources,
+    with_segment,
+    xmp_packet,
+    xmp_values,
+)
 
 PHOTO = small()
+TERMS = "http://purl.org/dc/terms/"
 NOTE = b"Maker\0knows Secretville"
 XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/" xmlns:dc="http://purl.org/dc/elements/1.1/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about=""
@@ -47,12 +59,6 @@ def tagged_jpeg():
     return with_segment(data, 0xED, b"Photoshop 3.0\x008BIM\4\4\0\0" + len(iptc).to_bytes(4) + iptc)
 
 
-def xmp_values(image):
-    root = ElementTree.fromstring(image.info["xmp"])
-    pairs = [pair for element in root.iter() for pair in [(element.tag, element.text), *element.attrib.items()]]
-    return {name.rpartition("}")[2]: value for name, value in pairs}
-
-
 @pytest.mark.parametrize("format", WRITTEN)
 def test_everything_is_kept_and_says_upright(format):
     result = render_file(open_image(tagged_jpeg()), None, format=format)
@@ -63,8 +69,9 @@ def test_everything_is_kept_and_says_upright(format):
     assert exif.get_ifd(34665) == {36867: "2020:01:02 03:04:05", 37500: NOTE, 40962: 120, 40963: 90}
     assert (xmp["rights"], xmp["City"], xmp["Regions"]) == ("Mine & yours", "Secretville", "Faces")
     assert float(exif.get(282) or image.info["dpi"][0]) == pytest.approx(300, abs=0.01)
-    assert (b"Title" in open_image(result.data).stored.tags.iptc) == ("IPTC" not in result.dropped)
-    assert ("IPTC" in result.dropped) == (format in ("webp", "avif"))
+    assert (b"Title" in open_image(result.data).stored.tags.iptc) == (format not in ("webp", "avif"))
+    assert (xmp.get("li") == "Title") == (format in ("webp", "avif", "heic"))
+    assert result.dropped == ([] if format in ("jpg", "png") else ["comments"])
 
 
 @pytest.mark.parametrize("first", WRITTEN)
@@ -102,36 +109,56 @@ def test_none_keeps_only_the_profile(format):
     assert opened(result.data).info["icc_profile"] == adobe_rgb()
 
 
-def test_what_was_appended_is_dropped_with_its_pointers():
-    source = open_image(tagged_jpeg() + file_of(PHOTO, "JPEG", xmp=XMP) + b"\0\0\0\x18ftypmp42 a video")
-    result = render_file(source, None)
-    assert result.dropped == ["gain map", "motion video"]
-    assert not any(word in result.data for word in (b"hdr-gain-map", b"MotionPhoto", b"ftyp"))
-    assert result.data.count(b"\xff\xd8") == 1
+def test_pointers_to_what_the_file_no_longer_has_go_without_a_word():
+    result = render_file(open_image(tagged_jpeg()), None)
+    assert result.dropped == []
+    assert not any(word in result.data for word in (b"hdr-gain-map", b"MotionPhoto"))
+
+
+@pytest.mark.parametrize(
+    ("marker", "body", "name"),
+    [
+        (0xE1, b"FLIR\0\1", "thermal data"),
+        (0xE2, b"\0\2\0\1IJPEG\0", "thermal data"),
+        (0xEB, b"JP\2\x11", "content credentials"),
+        (0xE1, b"Vendor\0", "maker segments"),
+        (0xEF, b"Vendor\0", "maker segments"),
+    ],
+)
+def test_a_segment_that_is_not_kept_is_named_and_may_hold_a_location(marker, body, name):
+    source = open_image(with_segment(file_of(PHOTO, "JPEG"), marker, body))
+    assert (render_file(source, None).dropped, has_location(source)) == ([name], True)
+
+
+def test_a_pointer_to_content_credentials_goes():
+    xmp = xmp_packet('terms:provenance="https://example.org/manifest" terms:license="Mine"', terms=TERMS)
+    result = render_file(open_image(file_of(PHOTO, "JPEG", xmp=xmp)), None)
+    assert (result.dropped, b"manifest" in result.data, b"Mine" in result.data) == (
+        ["content credentials"],
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+def test_the_rights_fields_stay_in_every_format(format):
+    iptc = struct.pack(">BBBH", 28, 2, 116, 4) + "© Me".encode("cp1252")
+    data = with_resources(file_of(PHOTO, "JPEG"), {0x0404: iptc, 0x040A: b"\1", 0x040B: b"https://example.org/rights"})
+    result = render_file(open_image(data), None, format=format, metadata=Metadata.NO_LOCATION)
+    assert result.dropped == []
+    if format in ("jpg", "png", "tif"):
+        image = opened(render_file(open_image(result.data), None, format="jpg").data)
+        assert image.info["photoshop"] == opened(data).info["photoshop"]
+    else:
+        xmp = xmp_values(opened(result.data))
+        assert (xmp["li"], xmp["Marked"], xmp["WebStatement"]) == ("© Me", "True", "https://example.org/rights")
 
 
 def test_an_mpo_gives_its_first_picture():
     data = pillow_file(Image.fromarray(PHOTO), "MPO", save_all=True, append_images=[Image.fromarray(255 - PHOTO)])
     result = render_file(open_image(data), None)
-    assert (opened(result.data).format, result.dropped) == ("JPEG", ["further pictures (MPO)"])
+    assert (opened(result.data).format, result.dropped) == ("JPEG", ["further pictures"])
     assert has_location(open_image(data))  # the other picture could hold one
-
-
-def test_face_regions_turn_with_the_picture():
-    area = b'<rs:Area xmlns:a="http://ns.adobe.com/xmp/sType/Area#" a:x="0.2" a:y="0.1" a:w="0.3">'
-    area += b"<a:h>0.05</a:h></rs:Area>"
-    exif = Image.Exif()
-    exif[274] = 6  # a quarter turn clockwise: the top left goes to the top right
-    source = open_image(file_of(PHOTO, "JPEG", exif=exif, xmp=XMP.replace(b"Faces", area)))
-    values = xmp_values(opened(render_file(source, None).data))
-    assert [float(values[name]) for name in "xywh"] == [0.9, 0.2, 0.05, 0.3]
-
-
-def test_face_regions_go_when_the_picture_is_reframed():
-    frame = Frame(corners=((0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9)), aspect=1)
-    result = render_file(open_image(tagged_jpeg()), None, frame=frame)
-    assert "face regions" in result.dropped
-    assert b"Faces" not in result.data
 
 
 @pytest.mark.parametrize("format", WRITTEN)
@@ -143,6 +170,7 @@ def test_the_edit_note_stays_text_and_replaces_an_earlier_one(format, tmp_path):
     (tmp_path / "result").write_bytes(result.data)
     (tmp_path / "photo").write_bytes(tagged_jpeg())
     assert [is_rehue_output(tmp_path / name) for name in ("result", "photo", "missing")] == [True, False, False]
+    assert edit_note(tmp_path / "result") == {"version": __version__, "Reference": '</a>&"é\ufffd'}
 
 
 @pytest.mark.parametrize("format", WRITTEN)
@@ -194,13 +222,26 @@ def test_metadata_that_cannot_be_filtered_is_dropped(xmp):
 def test_maker_notes_stay_in_place_without_their_preview():
     note = b"Maker\xff\xd8\xff\xdbpicture\xff\xd9end"
     details = Directory(fields={Tag.MAKER_NOTE: Field(UNDEFINED, note, 900)})
-    exif, dropped = carry_exif(Directory(children={Tag.EXIF: details}), Change(size=(1, 1)))
+    exif, dropped = carry_exif(Directory(children={Tag.EXIF: details}), Change())
     assert (write_exif(exif)[900 : 900 + len(note)], dropped) == (b"Maker" + bytes(13) + b"end", ["thumbnail"])
+
+
+@pytest.mark.parametrize(
+    ("order", "offset", "format", "kept"),
+    [("<", 900, "jpg", True), ("<", 900, "tif", True), (">", 900, "tif", False), ("<", 70_000, "jpg", False)],
+)
+def test_a_maker_note_that_moving_would_break_stays_in_place_or_is_named(order, offset, format, kept):
+    note = struct.pack(order + "HHHIII", 1, 6, 2, 6, offset + 18, 0) + b"Model\0"  # a directory, as Canon's
+    details = Directory(order, {Tag.MAKER_NOTE: Field(UNDEFINED, note, offset)})
+    png = with_chunk(file_of(PHOTO, "PNG"), b"eXIf", write_exif(Directory(order, children={Tag.EXIF: details})))
+    result = render_file(open_image(png), None, format=format)
+    start = result.data.find(b"II*\0")
+    assert (result.data.find(note), result.dropped) == ((start + offset, []) if kept else (-1, ["maker notes"]))
 
 
 def test_exif_too_long_for_a_block_loses_its_largest_field():
     fields = {270: Field(UNDEFINED, bytes(MAX_EXIF_BYTES)), 271: Field(UNDEFINED, b"Acme")}
-    exif, dropped = carry_exif(Directory(fields=fields), Change(size=(1, 1)))
+    exif, dropped = carry_exif(Directory(fields=fields), Change())
     assert (list(exif.fields), dropped) == ([271], ["oversized EXIF fields"])
 
 

@@ -6,9 +6,12 @@ import subprocess
 import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pytest
+import pyvips
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +19,8 @@ from PIL import Image, ImageOps
 
 from rehue_shared.errors import ImageError, RehueError, TooLargeError, UsageError
 from rehue_shared.images import Format, open_image, output_format, sniff_format
-from rehue_shared.images.stored import MAX_PARTS
+from rehue_shared.images.containers import png
+from rehue_shared.images.refusals import MAX_PARTS
 from support.image_files import FORMATS, distance, file_of, pillow_file, small, with_alpha, with_chunk
 
 PHOTO = small()
@@ -153,6 +157,42 @@ def test_a_ycbcr_tiff_in_the_range_of_video_gets_its_black_and_white():
     pixels = np.uint8([[[16, 128, 128], [235, 128, 128], [81, 90, 240]]])
     data = tiff_of((pixels, {"photometric": "ycbcr", "subsampling": (1, 1), "extratags": [levels]}))
     assert distance(open_image(data).raster().array(), np.uint8([[[0, 0, 0], [255, 255, 255], [255, 0, 0]]])) < 0.5
+
+
+@pytest.mark.parametrize("start", [b"IIII", b"IIII\1waR", b"CR\2\0"])
+def test_a_tiff_whose_first_pixels_spell_a_raw_signature_is_read(start):
+    pixels = np.frombuffer(start.ljust(64, b"I"), np.uint8).reshape(8, 8, 1)
+    data = pyvips.Image.new_from_array(pixels).tiffsave_buffer()
+    assert data[8:].startswith(start)
+    assert np.array_equal(open_image(data).raster().array(), pixels)
+
+
+def test_old_style_jpeg_in_a_tiff_is_refused_by_name():
+    with pytest.raises(ImageError, match="compressed with old-style JPEG"):
+        open_image(tiff_of((PHOTO, {})).replace(struct.pack("<HHIH", 259, 3, 1, 1), struct.pack("<HHIH", 259, 3, 1, 6)))
+
+
+def test_a_scanners_infrared_pass_is_named():
+    scan = tiff_of((PHOTO, {}), (PHOTO[..., 0], {"subfiletype": 1}))
+    scan = scan.replace(struct.pack("<HHII", 254, 4, 1, 1), struct.pack("<HHII", 254, 4, 1, 4))
+    assert open_image(scan).stored.extras == ["infrared channel"]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [MemoryError(), pyvips.Error("no", "VipsJpeg: Insufficient memory (case 4)"), cv2.error("Failed to allocate")],
+)
+def test_running_out_of_memory_is_no_damage(error, files, monkeypatch):
+    monkeypatch.setattr(pyvips.Region, "fetch", Mock(side_effect=error))
+    with pytest.raises(TooLargeError, match="not enough memory"):
+        open_image(files["JPEG"]).preview(10)
+
+
+@pytest.mark.parametrize("bug", [KeyError, ValueError, RuntimeError])
+def test_a_bug_in_a_parser_is_no_damage(bug, files, monkeypatch):
+    monkeypatch.setattr(png, "read", Mock(side_effect=bug))
+    with pytest.raises(bug):
+        open_image(files["PNG"])
 
 
 def test_a_floating_point_tiff_is_refused_by_name():

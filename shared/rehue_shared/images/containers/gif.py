@@ -1,13 +1,17 @@
-"""Still GIF, which is read but never written."""
+"""Still GIF, which is read but never written.
 
+Parsed here because libvips hands out neither its XMP nor its profile.
+"""
+
+import struct
 from collections.abc import Iterator
 from itertools import islice
 
 import pyvips
 
-from rehue_shared.images.libvips import damaged
 from rehue_shared.images.metadata.tags import Tags
-from rehue_shared.images.stored import MAX_PARTS, Stored, animation_error
+from rehue_shared.images.refusals import MAX_PARTS, animation_error, damaged
+from rehue_shared.images.stored import Stored
 
 _EXTENSION, _PICTURE = 0x21, 0x2C
 _COMMENT, _XMP, _PROFILE = b"!\xfe", b"!\xff\x0bXMP DataXMP", b"!\xff\x0bICCRGBG1012"
@@ -46,12 +50,12 @@ def read(data: bytes) -> Stored:
 
 def _blocks(data: bytes) -> Iterator[bytes]:
     """Yield each extension and picture, whole."""
-    place = 13 + _palette_bytes(data[10])
+    place = 13 + _palette_bytes(_byte(data, 10))
     while place < len(data) and data[place] in (_EXTENSION, _PICTURE):
         start = place
-        place += 2 if data[place] == _EXTENSION else 11 + _palette_bytes(data[place + 9])
-        while data[place]:
-            place += data[place] + 1
+        place += 2 if data[place] == _EXTENSION else 11 + _palette_bytes(_byte(data, place + 9))
+        while length := _byte(data, place):
+            place += length + 1
         place += 1
         yield data[start:place]
 
@@ -59,10 +63,14 @@ def _blocks(data: bytes) -> Iterator[bytes]:
 def _joined(body: bytes) -> bytes:
     """Join sub-blocks, each of which starts with its length."""
     parts, place = [], 0
-    while length := body[place]:
+    while length := _byte(body, place):
         parts.append(body[place + 1 : place + 1 + length])
         place += 1 + length
     return b"".join(parts)
+
+
+def _byte(data: bytes, place: int) -> int:
+    return int(struct.unpack_from("B", data, place)[0])
 
 
 def _short(data: bytes, place: int) -> int:

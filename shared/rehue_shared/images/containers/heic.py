@@ -1,14 +1,20 @@
 """HEIC, through pillow-heif."""
 
 import io
+import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pillow_heif
 
-from rehue_shared.images.containers.heif import check_crop, read_primary, to_full_range, without_copies_of_gray
+from rehue_shared.errors import OutputError
+from rehue_shared.images.containers.heif import read_primary
+from rehue_shared.images.containers.heif_items import read_items
+from rehue_shared.images.containers.heif_writing import assemble
+from rehue_shared.images.formats import Format
 from rehue_shared.images.libvips import Pixels, from_array, to_array
-from rehue_shared.images.metadata.exif import write_exif
-from rehue_shared.images.stored import Encoding, Stored
+from rehue_shared.images.refusals import decoding, reporting_memory
+from rehue_shared.images.stored import Encoding, Fidelity, Stored
 
 QUALITY = 75  # on x265's scale, this is as close to the pixels as a JPEG of quality 95
 _PRESET = "ultrafast"  # 7 times as fast as the usual "slow", for half a decibel at the same size
@@ -16,39 +22,72 @@ _MAX_SIDE, _MAX_PIXELS = 8192, 8192 * 4320  # of one tile: HEVC's levels end her
 _TILE_SIDE = 1024  # in tiles, as phones write it, x265 needs a third of the memory for the same time and size
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
+_QUALITY_RANGE = (40, 90)  # when matching a size: below it blocks show, and above it nothing is gained
+_FIRST_GUESS = 54  # about what phones write
+_STEPS_TO_DOUBLE = 11  # of quality, for the size
+_PATCH_SIDE, _PATCHES = 64, 8  # whole coding blocks, and how many across and down make a sample
+
 
 def read(data: bytes) -> Stored:
     """Parse the header. libheif crops the picture and turns it upright by itself."""
-    primary = read_primary(data)
+    primary = read_primary(data, lambda file: _pixels(_open(file, deep=False)))
 
     def decode() -> Pixels:
-        picture = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
-        pixels = np.atleast_3d(np.asarray(picture))
-        if primary.fidelity.bits:
-            pixels = to_full_range(pixels, primary.fidelity.bits)
-        if picture.premultiplied_alpha:
-            image = from_array(pixels)
-            pixels = to_array(image.unpremultiply().rint().cast(image.format))
-        return without_copies_of_gray(pixels, primary)
+        picture = _open(data, deep=True)
+        pixels = primary.samples(_pixels(picture))
+        if not picture.premultiplied_alpha:
+            return pixels
+        image = from_array(pixels)
+        return to_array(image.unpremultiply().rint().cast(image.format))
 
-    width, height = pillow_heif.open_heif(io.BytesIO(data)).size
-    check_crop(primary, width, height)
-    return Stored(
-        width,
-        height,
-        decode,
-        profile=primary.profile,
-        fidelity=primary.fidelity,
-        tags=primary.tags,
-        extras=primary.extras,
-    )
+    return primary.upright(_open(data, deep=True).size, decode)
+
+
+def _open(data: bytes, *, deep: bool) -> Any:
+    import pillow_heif
+
+    with decoding():
+        return pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=not deep)
+
+
+def _pixels(picture: Any) -> Pixels:
+    with decoding():
+        return np.atleast_3d(np.asarray(picture))
 
 
 def write(pixels: Pixels, encoding: Encoding) -> bytes:
-    """Encode uint8 pixels in 8 bits, and uint16 pixels in 10 or 12."""
-    fidelity, tags = encoding.fidelity, encoding.tags
+    """Encode uint8 pixels in 8 bits, and uint16 pixels in 10 or 12. A HEIC photo comes out about as large as it was."""
+    fidelity = encoding.fidelity
+    if fidelity.hevc_density and not fidelity.quality and not fidelity.lossless:
+        fidelity = replace(fidelity, quality=_quality_for(pixels, fidelity, fidelity.hevc_density))
+    picture = _encode(pixels, fidelity, encoding.profile)
+    return assemble(picture, encoding, lambda image: _encode(image, fidelity), Format.HEIC)
+
+
+def _quality_for(pixels: Pixels, fidelity: Fidelity, density: float) -> int:
+    """Find the quality that gives `density` bytes a pixel, by encoding a sample of patches twice."""
+    sample = pixels[np.ix_(_patch_lines(pixels.shape[0]), _patch_lines(pixels.shape[1]))]
+    quality = _FIRST_GUESS
+    for _ in range(2):
+        file = read_items(_encode(sample, replace(fidelity, quality=quality)))
+        found = len(file.items[file.primary].data) / (sample.shape[0] * sample.shape[1])
+        step = round(_STEPS_TO_DOUBLE * math.log2(density / found))
+        quality = min(max(quality + step, _QUALITY_RANGE[0]), _QUALITY_RANGE[1])
+    return quality
+
+
+def _patch_lines(length: int) -> list[int]:
+    """Return the rows or columns of evenly spread patches, or all if there are few."""
+    if length <= _PATCH_SIDE * _PATCHES:
+        return list(range(length))
+    starts = ((2 * index + 1) * length // (2 * _PATCHES) - _PATCH_SIDE // 2 for index in range(_PATCHES))
+    return [start // 8 * 8 + line for start in starts for line in range(_PATCH_SIDE)]
+
+
+def _encode(pixels: Pixels, fidelity: Fidelity, profile: bytes | None = None) -> bytes:
+    import pillow_heif
+
     height, width, channels = pixels.shape
-    exif = tags.exif_with_resolution()
     options = {
         "quality": -1 if fidelity.lossless else fidelity.quality or QUALITY,
         "chroma": 420 if fidelity.subsampled else 444,
@@ -56,15 +95,16 @@ def write(pixels: Pixels, encoding: Encoding) -> bytes:
         "bit_depth": (fidelity.bits or 12) if pixels.itemsize == 2 else 8,
         "tile_size": _TILE_SIDE if _is_tiled(width, height) else 0,
         "enc_params": {"preset": _PRESET},
-        "icc_profile": encoding.profile,
-        "exif": b"Exif\0\0" + write_exif(exif) if exif else None,
-        "xmp": b"".join(tags.xmp) or None,
-        "metadata": [{"type": "iptc", "content_type": "", "data": tags.iptc}] * bool(tags.iptc),
+        "icc_profile": profile,
     }
-    if encoding.profile:  # code points beside a profile must be "unspecified", or some viewers prefer them
+    if profile:  # code points beside a profile must be "unspecified", or some viewers prefer them
         options |= {"color_primaries": 2, "transfer_characteristics": 2}
     mode, output = _MODES[channels] + ";16" * (pixels.itemsize == 2), io.BytesIO()
-    pillow_heif.encode(mode, (width, height), np.ascontiguousarray(pixels).data.cast("B"), output, **options)
+    try:
+        with reporting_memory():
+            pillow_heif.encode(mode, (width, height), np.ascontiguousarray(pixels).data.cast("B"), output, **options)
+    except (RuntimeError, ValueError) as error:
+        raise OutputError("The HEIC encoder refused the picture. Choose another format.") from error
     return output.getvalue()
 
 

@@ -1,221 +1,197 @@
-"""The boxes that HEIC and AVIF share: what they say of the primary picture, which their decoders do not all tell."""
+"""Reading what HEIC and AVIF share: the primary picture's description, its metadata, auxiliary images and video.
+
+Parsed here because their decoders each tell only a part of it.
+"""
 
 import struct
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from rehue_shared.errors import ImageError
+from rehue_shared.images.attachments.auxiliary import (
+    GAIN_MAP,
+    MAX_AUXILIARIES,
+    Auxiliary,
+    check_auxiliary,
+    identify,
+    name_of_role,
+)
+from rehue_shared.images.attachments.motion import Motion, read_motion
+from rehue_shared.images.attachments.samsung import read_trailer
+from rehue_shared.images.boxes import BOX_HEADER_BYTES, read_boxes
+from rehue_shared.images.containers.heif_items import XMP_TYPE, Item, Items, Property, read_items
 from rehue_shared.images.formats import brands
-from rehue_shared.images.libvips import Pixels, damaged
+from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.metadata.exif import read_exif, resolution_of
 from rehue_shared.images.metadata.tags import Tags
+from rehue_shared.images.orientation import Size, turn
 from rehue_shared.images.profiles.standards import profile_of_codes
-from rehue_shared.images.stored import MAX_PARTS, Fidelity, animation_error
+from rehue_shared.images.refusals import animation_error
+from rehue_shared.images.stored import Fidelity, Stored
 
 _SEQUENCES = {b"avis", b"msf1", b"hevc", b"hevx"}
-_AUXILIARIES = {b"gainmap": "gain map", b"depth": "depth map", b"auxid:2": "depth map", b"matte": "mattes"}
-_ITEMS = {b"tmap": "gain map"}
-_PICTURES = (b"av01", b"hvc1", b"grid")
+_PICTURES = (b"av01", b"hvc1", b"grid", b"jpeg")
+_ALPHA_ROLES = (b"urn:mpeg:hevc:2015:auxid:1", b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha")
+_KNOWN_BOXES = (b"ftyp", b"meta", b"mdat", b"mpvd", b"sefd")
+_CREDENTIALS = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")  # the UUID of C2PA's box
 _PADDING_PIXELS = 2**20  # more than encoders add to fill their last blocks
 _RGB_MATRIX = 0  # no conversion to luma and chroma, which only lossless files skip
-
-_Boxes = list[tuple[bytes, memoryview]]
+_UNSPECIFIED = b"\0\2\0\2\0\2"  # primaries, transfer and matrix
 
 
 @dataclass(frozen=True)
 class Primary:
     """The primary picture of a file."""
 
-    width: int
-    height: int
-    """Both before any cropping and turning."""
-    orientation: int
-    """What its rotation and mirroring add up to, numbered as in EXIF, whose own field does not count here."""
+    stored: Stored
+    """At its size before any cropping and turning."""
     cropped: bool
     gray: bool
-    profile: bytes | None
-    fidelity: Fidelity
-    tags: Tags
-    extras: list[str]
+
+    def upright(self, size: Size, decode: Callable[[], Pixels]) -> Stored:
+        """Describe the picture as a decoder hands it out that crops it and turns it upright by itself."""
+        if self.stored.width * self.stored.height > 2 * size[0] * size[1] + _PADDING_PIXELS:
+            # Its visible size would say little about the work of decoding it, which the pixel limit bounds.
+            raise ImageError("The file hides most of its pixels behind a crop. Export it again.")
+        turned = self.stored.orientation
+        return replace(self.stored, width=size[0], height=size[1], decode=decode, orientation=1, turned_from=turned)
+
+    def samples(self, pixels: Pixels) -> Pixels:
+        """Stretch 10 or 12 bits to 16, so that shifting back is exact, and undo a decoder's copies of gray."""
+        if bits := self.stored.fidelity.bits:
+            pixels = pixels | (pixels >> bits)
+        return np.ascontiguousarray(pixels[..., ::3]) if self.gray and pixels.shape[2] > 2 else pixels
 
 
-def read_primary(data: bytes) -> Primary:
-    """Parse the boxes, and make sure that they are whole."""
-    top = dict(_boxes(memoryview(data)))
-    if b"moov" in top and brands(data) & _SEQUENCES:
+def read_primary(data: bytes, decode: Callable[[bytes], Pixels]) -> Primary:
+    """Parse the boxes, and make sure that they are whole. `decode` gives the 8-bit pixels of a file."""
+    if brands(data) & _SEQUENCES and any(box.name == b"moov" for box in read_boxes(memoryview(data))):
         raise animation_error()
-    meta = dict(_boxes(top[b"meta"][4:]))
-    primary, kinds, links = int.from_bytes(meta[b"pitm"][4:]), _kinds(meta[b"iinf"]), _links(meta.get(b"iref"))
-    properties = _properties(meta[b"iprp"])
-    tiles = [targets[0] for name, item, targets in links if name == b"dimg" and item == primary]
-    own = properties[primary]
-    inherited = own + (properties.get(tiles[0], []) if tiles else [])  # a grid leaves its coding to its tiles
+    file = read_items(data)
+    own, coded = file.items[file.primary], _coded(file, file.primary)
+    profile, lossless = _colors(own.properties + coded.properties)
+    gray, subsampled, bits = _coding(coded)
+    (width, height), (tags, used) = own.size, _tags(file, file.primary)
+    coded_bytes = sum(len(extent) for item in (own, *file.tiles(file.primary).values()) for extent in item.extents)
+    density = coded_bytes / max(width * height, 1) if coded.kind == b"hvc1" else None
 
-    profile, lossless = _colors(inherited)
-    gray, subsampled, bits = _coding(dict(inherited))
-    unrelated = {item for _, item, targets in links if primary not in targets}
-    blocks = {kinds[item]: block for item, block in _blocks(data, meta, kinds) if item not in unrelated}
-    exif = read_exif(blocks.get(b"Exif"))
-    width, height = struct.unpack_from(">4xII", dict(own)[b"ispe"])
-    return Primary(
+    auxiliaries, used_by_them = _auxiliaries(file, tags, decode)
+    motion, appended = _motion(data, tags)
+    stored = Stored(
         width,
         height,
+        partial(decode, data),
         orientation=_orientation(own),
-        cropped=b"clap" in dict(own),
-        gray=gray,
         profile=profile,
-        fidelity=Fidelity(lossless=lossless, subsampled=subsampled, bits=bits if bits > 8 else None),
-        tags=Tags(exif, (blocks[b"xmp"],) if b"xmp" in blocks else (), blocks.get(b"iptc", b""), resolution_of(exif)),
-        extras=_extras(primary, kinds, links, properties) + ["motion video"] * (b"mpvd" in top),
+        fidelity=Fidelity(lossless, subsampled=subsampled, bits=bits if bits > 8 else None, hevc_density=density),
+        tags=tags,
+        auxiliaries=auxiliaries,
+        motion=motion,
+        extras=[*_skipped(file, used | used_by_them), *appended],
     )
+    return Primary(stored, cropped=bool(own.get(b"clap")), gray=gray)
 
 
-def replace_exif(data: bytes, exif: bytes) -> bytes:
-    """Put an EXIF block in the place of a file's own, which must be at least as long."""
-    meta = dict(_boxes(dict(_boxes(memoryview(data)))[b"meta"][4:]))
-    kinds = _kinds(meta[b"iinf"])
-    old = next(block for item, block in _blocks(data, meta, kinds) if kinds[item] == b"Exif")
-    return data.replace(old, (bytes(4) + exif).ljust(len(old), b"\0"))  # four bytes count a prefix, and there is none
+def _coded(file: Items, number: int) -> Item:
+    """Return the item that tells how a picture is coded: a grid leaves that to its tiles."""
+    return next(iter(file.tiles(number).values()), file.items[number])
 
 
-def check_crop(primary: Primary, width: int, height: int) -> None:
-    """Refuse a picture whose visible size says little about the work of decoding it, which the pixel limit bounds."""
-    if primary.width * primary.height > 2 * width * height + _PADDING_PIXELS:
-        raise ImageError("The file hides most of its pixels behind a crop. Export it again.")
+def _tags(file: Items, number: int) -> tuple[Tags, set[int]]:
+    """Return a picture's metadata, and the items that hold it. What refers to no picture is the primary one's."""
+    blocks = {
+        item.content_type if item.kind == b"mime" else item.kind: other
+        for other, item in file.items.items()
+        if number in item.links.get(b"cdsc", (file.primary,))
+    }
+    found = {kind: file.items[blocks[kind]].data for kind in (b"Exif", XMP_TYPE, b"iptc") if kind in blocks}
+    exif, xmp = read_exif(found.get(b"Exif")), (found[XMP_TYPE],) if XMP_TYPE in found else ()
+    return Tags(exif, xmp, found.get(b"iptc", b""), resolution_of(exif)), {blocks[kind] for kind in found}
 
 
-def without_copies_of_gray(pixels: Pixels, primary: Primary) -> Pixels:
-    """Return one channel for a gray picture that its decoder spread over three, and alpha if there is one."""
-    return np.ascontiguousarray(pixels[..., ::3]) if primary.gray and pixels.shape[2] > 2 else pixels
-
-
-def to_full_range(pixels: Pixels, bits: int) -> Pixels:
-    """Stretch samples whose high `bits` of 16 are set, so that the greatest is 65535. Shifting back is exact."""
-    return np.asarray(pixels | (pixels >> bits))
-
-
-def _boxes(view: memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    place = 0
-    for _ in range(MAX_PARTS):
-        if place + 8 > len(view):
-            return
-        size, name = struct.unpack_from(">I4s", view, place)
-        start = place + (16 if size == 1 else 8)
-        end = place + (int.from_bytes(view[place + 8 : start]) if size == 1 else size or len(view) - place)
-        if not start <= end <= len(view):
-            if name in (b"meta", b"mdat"):
-                raise damaged()
-            return  # some phones append data that is no box
-        yield name, view[start:end]
-        place = end
-
-
-class _Numbers:
-    """Reads big-endian integers one after another, from behind a box's version and flags."""
-
-    def __init__(self, box: memoryview) -> None:
-        self.version, self._box, self._place = box[0], box, 4
-
-    def take(self, size: int) -> int:
-        self._place += size
-        if self._place > len(self._box):
-            raise damaged()
-        return int.from_bytes(self._box[self._place - size : self._place])
-
-
-def _kinds(box: memoryview) -> dict[int, bytes]:
-    """Return the type of each item. XMP's is b"xmp"."""
-    kinds = {}
-    for _, entry in _boxes(box[8 if box[0] else 6 :]):
-        item, kind = struct.unpack_from(">4xI2x4s" if entry[0] == 3 else ">4xH2x4s", entry)
-        kinds[item] = b"xmp" if b"application/rdf+xml" in bytes(entry) else kind
-    return kinds
-
-
-def _links(box: memoryview | None) -> list[tuple[bytes, int, tuple[int, ...]]]:
-    """Return each reference between items: its kind, its item, and the items that it points to."""
-    if not box:
-        return []
-    code, links = "I" if box[0] else "H", []
-    for name, link in _boxes(box[4:]):
-        item, count = struct.unpack_from(f">{code}H", link)
-        links.append((name, item, struct.unpack_from(f">{count}{code}", link, struct.calcsize(f">{code}H"))))
-    return links
-
-
-def _properties(box: memoryview) -> dict[int, _Boxes]:
-    """Return the properties of each item, in the order in which they apply."""
-    found = dict(_boxes(box))
-    listed, numbers = list(_boxes(found[b"ipco"])), _Numbers(found[b"ipma"])
-    size, mask = (2, 0x7FFF) if found[b"ipma"][3] & 1 else (1, 0x7F)
-    properties = {}
-    for _ in range(numbers.take(4)):
-        item = numbers.take(4 if numbers.version else 2)
-        indices = [numbers.take(size) & mask for _ in range(numbers.take(1))]
-        properties[item] = [listed[index - 1] for index in indices if index]
-    return properties
-
-
-def _blocks(data: bytes, meta: dict[bytes, memoryview], kinds: dict[int, bytes]) -> Iterator[tuple[int, bytes]]:
-    """Yield the items that are metadata, with their contents."""
-    numbers = _Numbers(meta[b"iloc"])
-    sizes, version, room = numbers.take(2), numbers.version, len(data)
-    offset_size, length_size, base_size, index_size = (sizes >> shift & 15 for shift in (12, 8, 4, 0))
-    for _ in range(numbers.take(4 if version == 2 else 2)):
-        item = numbers.take(4 if version == 2 else 2)
-        store = meta[b"idat"] if version and numbers.take(2) & 15 == 1 else memoryview(data)
-        numbers.take(2)
-        base, extents = numbers.take(base_size), []
-        for _ in range(min(numbers.take(2), 2**16 if length_size else 1)):
-            numbers.take(index_size if version else 0)
-            start, length = base + numbers.take(offset_size), numbers.take(length_size)
-            if start + length > len(store):
-                raise damaged()
-            extents.append(store[start : start + length])
-        if kinds.get(item) in (b"Exif", b"xmp", b"iptc") and (room := room - sum(map(len, extents))) >= 0:
-            yield item, b"".join(extents)
-
-
-def _colors(properties: _Boxes) -> tuple[bytes | None, bool]:
+def _colors(properties: list[Property]) -> tuple[bytes | None, bool]:
     """Return the profile, and whether the picture is lossless."""
-    found = {bytes(box[:4]): bytes(box[4:]) for name, box in reversed(properties) if name == b"colr"}
-    primaries, transfer, matrix = struct.unpack_from(">HHH", found.get(b"nclx", b"\0\2\0\2\0\2"))  # 2: unspecified
+    found = {body[:4]: body[4:] for name, body, _ in reversed(properties) if name == b"colr"}
+    primaries, transfer, matrix = struct.unpack_from(">HHH", found.get(b"nclx", _UNSPECIFIED))
     named = profile_of_codes(primaries, transfer)
     return found.get(b"prof") or found.get(b"rICC") or named, matrix == _RGB_MATRIX
 
 
-def _coding(properties: dict[bytes, memoryview]) -> tuple[bool, bool, int]:
+def _coding(item: Item) -> tuple[bool, bool, int]:
     """Return whether the picture is gray, whether its color is subsampled, and its bits a sample."""
-    if b"av1C" in properties:
-        flags = properties[b"av1C"][2]
+    if item.get(b"av1C"):
+        (flags,) = struct.unpack_from("2xB", item.get(b"av1C"))
         return bool(flags & 0x10), bool(flags & 0x04), 12 if flags & 0x20 else 10 if flags & 0x40 else 8
-    chroma, bits = properties[b"hvcC"][16] & 3, 8 + (properties[b"hvcC"][17] & 7)
-    return chroma == 0, chroma <= 1, bits
+    chroma, depth = struct.unpack_from("16xBB", item.get(b"hvcC"))
+    return chroma & 3 == 0, chroma & 3 <= 1, 8 + (depth & 7)
 
 
-def _orientation(properties: _Boxes) -> int:
+def _orientation(item: Item) -> int:
+    """Return what rotation and mirroring add up to, numbered as in EXIF, whose own field does not count here."""
     corners = np.array([[1, 2], [4, 3]])
-    for name, box in properties:
+    for name, body, _ in item.properties:
         if name == b"irot":
-            corners = np.rot90(corners, box[0] & 3)
+            corners = np.rot90(corners, int.from_bytes(body[:1]) & 3)
         elif name == b"imir":
-            corners = np.flip(corners, box[0] & 1)
+            corners = np.flip(corners, int.from_bytes(body[:1]) & 1)
     # By the stored corners, numbered clockwise, that end up at the top left and the top right.
     return {(1, 2): 1, (2, 1): 2, (3, 4): 3, (4, 3): 4, (1, 4): 5, (4, 1): 6, (3, 2): 7, (2, 3): 8}[tuple(corners[0])]
 
 
-def _extras(
-    primary: int,
-    kinds: dict[int, bytes],
-    links: list[tuple[bytes, int, tuple[int, ...]]],
-    properties: dict[int, _Boxes],
-) -> list[str]:
-    roles = b" ".join(box for boxes in properties.values() for name, box in boxes if name == b"auxC")
-    extras = [name for sign, name in _AUXILIARIES.items() if sign in roles]
-    extras += [name for kind, name in _ITEMS.items() if kind in kinds.values()]
-    extras += ["thumbnail" for name, _, _ in links if name == b"thmb"]
-    attached = {item for name, item, _ in links if name != b"dimg"}
-    attached.update(target for name, _, targets in links if name == b"dimg" for target in targets)
-    return extras + ["further pictures" for item in kinds.keys() - attached - {primary} if kinds[item] in _PICTURES]
+def _auxiliaries(file: Items, photo: Tags, decode: Callable[[bytes], Pixels]) -> tuple[list[Auxiliary], set[int]]:
+    """Return the auxiliary images, and the items that hold them. One gain map may be both Apple's and ISO's."""
+
+    def pixels(number: int) -> Pixels:
+        primary = file.items[file.primary]
+        check_auxiliary(file.items[number].size, primary.size)
+        decoded = decode(file.alone(number))[..., :3]
+        is_gray = (decoded == decoded[..., :1]).all()  # libvips stores gray in three channels
+        return turn(np.ascontiguousarray(decoded[..., :1] if is_gray else decoded), _orientation(primary))
+
+    tone_maps = {
+        item.links[b"dimg"][-1]: number
+        for number, item in file.pointing_at(file.primary, b"dimg").items()
+        if item.kind == b"tmap"
+    }
+    auxiliaries, used = [], set()
+    for number in [*dict.fromkeys([*tone_maps, *file.pointing_at(file.primary, b"auxl")])][:MAX_AUXILIARIES]:
+        tone_map = file.items[tone_maps[number]] if number in tone_maps else Item(b"")
+        tags, blocks = _tags(file, number)
+        role, iso = file.items[number].get(b"auxC")[4:], tone_map.data[1:]  # each after its version
+        if found := identify(partial(pixels, number), tags, photo, role=role, iso=iso):
+            auxiliaries.append(replace(found, alternate_colors=tone_map.get(b"colr")))
+            used |= {number, tone_maps.get(number, number), *blocks}
+    return auxiliaries, used
+
+
+def _skipped(file: Items, used: set[int]) -> Iterator[str]:
+    """Name the items that are not read."""
+    parts = {part for item in file.items.values() for part in item.links.get(b"dimg", ())}
+    for number in sorted(file.items.keys() - used - parts - {file.primary}):
+        item = file.items[number]
+        role = item.get(b"auxC")[4:]
+        if item.kind == b"tmap":
+            yield GAIN_MAP
+        elif b"thmb" in item.links:
+            yield "thumbnail"
+        elif item.kind not in _PICTURES:
+            yield "further metadata"
+        elif not role.startswith(_ALPHA_ROLES):
+            yield name_of_role(role) or "further pictures"
+
+
+def _motion(data: bytes, tags: Tags) -> tuple[Motion, list[str]]:
+    """Return what follows the pictures, and the names of the boxes there that are not read."""
+    records, records_start = read_trailer(data)
+    video, names, end = b"", [], 0
+    for name, body, _, end in read_boxes(memoryview(data)):
+        if name == b"mpvd":  # Samsung's box may be inside it, after the video
+            video = data[end - len(body) : min(end, records_start - BOX_HEADER_BYTES) if records else end]
+        elif name not in _KNOWN_BOXES and any(body):
+            names.append("content credentials" if body[:16] == _CREDENTIALS else "further metadata")
+    if any(data[end:records_start]):
+        names.append("data after the picture")
+    return read_motion(video, records, tags.xmp), names

@@ -1,4 +1,8 @@
-"""PNG."""
+"""PNG.
+
+The chunks are written here because libvips writes no IPTC, and rewrites the EXIF: it loses the fields that it does
+not know, and makes up others. They are read here for the colors and the blocks of metadata that libvips skips.
+"""
 
 import struct
 import zlib
@@ -9,17 +13,20 @@ import numpy as np
 import pyvips
 
 from rehue_shared.errors import TooLargeError
-from rehue_shared.images.libvips import Pixels, damaged, from_array
+from rehue_shared.images.libvips import Pixels, from_array
 from rehue_shared.images.metadata.exif import orientation_of, read_exif, resolution_of, write_exif
-from rehue_shared.images.metadata.iptc import unwrap_iptc, wrap_iptc
+from rehue_shared.images.metadata.photoshop import read_resources, write_resources
 from rehue_shared.images.metadata.tags import Tags
 from rehue_shared.images.profiles.standards import SRGB_CURVE, SRGB_POINTS, profile_of_codes, profile_of_points
-from rehue_shared.images.stored import MAX_PARTS, Encoding, Stored, animation_error
+from rehue_shared.images.refusals import MAX_PARTS, animation_error, damaged
+from rehue_shared.images.stored import Encoding, Stored
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
-_EXTRAS = {b"gdAT": "gain map", b"caBX": "content credentials"}
+_COLOR_CHUNKS = (b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"sBIT", b"bKGD", b"hIST", b"sPLT")
+_KNOWN_CHUNKS = {*_PIXEL_CHUNKS, *_TEXT_CHUNKS, *_COLOR_CHUNKS, b"eXIf", b"pHYs", b"tIME", b"iDOT", b"acTL", b"fcTL"}
+_EXTRAS = {b"gmAP": "gain map", b"gdAT": "gain map", b"caBX": "content credentials"}
 _XMP = "XML:com.adobe.xmp"
 _RAW = "Raw profile type "  # ImageMagick's way to store any block, in hexadecimal
 _UNREADABLE = b"?"  # stands for a damaged block: no reader accepts it, so its loss is reported
@@ -44,8 +51,9 @@ def read(data: bytes) -> Stored:
 
     texts = list(_texts([(name, bytes(chunk[8:-4])) for name, chunk in chunks if name in _TEXT_CHUNKS]))
     tags, extras = _tags(found, texts)
-    extras += [name for chunk, name in _EXTRAS.items() if chunk in found]
-    extras += ["data after the picture"] * (len(data) > len(_SIGNATURE) + sum(len(chunk) for _, chunk in chunks))
+    extras += [_EXTRAS.get(name, "further metadata") for name in found if name not in _KNOWN_CHUNKS]
+    if len(data) > len(_SIGNATURE) + sum(len(chunk) for _, chunk in chunks):
+        extras.append("data after the picture")
     return Stored(
         width, height, decode, orientation=orientation_of(tags.exif), profile=_profile(found), tags=tags, extras=extras
     )
@@ -89,9 +97,10 @@ def _texts(chunks: list[tuple[bytes, bytes]]) -> Iterator[tuple[str, bytes]]:
 
 def _tags(found: dict[bytes, memoryview], texts: list[tuple[str, bytes]]) -> tuple[Tags, list[str]]:
     blocks = {key.removeprefix(_RAW).lower(): _from_hex(text) for key, text in texts if key.startswith(_RAW)}
-    exif = read_exif(bytes(found.get(b"eXIf", b"")) or blocks.get("exif") or blocks.get("app1"))
-    xmp = dict(texts).get(_XMP) or blocks.get("xmp")
-    iptc, extras = unwrap_iptc(blocks.get("iptc") or blocks.get("8bim", b""))
+    exif = read_exif(bytes(found.get(b"eXIf", b"")) or blocks.pop("exif", None) or blocks.pop("app1", None))
+    xmp = [text for key, text in texts if key == _XMP] or ([blocks.pop("xmp")] if "xmp" in blocks else [])
+    wrapped_iptc, resources = read_resources(blocks.pop("8bim", b""))
+    iptc, more_resources = read_resources(blocks.pop("iptc", b""))
 
     resolution = resolution_of(exif)
     if len(density := found.get(b"pHYs", b"")) == 9:
@@ -99,7 +108,8 @@ def _tags(found: dict[bytes, memoryview], texts: list[tuple[str, bytes]]) -> tup
         if across and down and in_meters:
             resolution = across / _INCHES_A_METER, down / _INCHES_A_METER
     plain = tuple((key, text) for key, text in texts if key != _XMP and not key.startswith(_RAW))
-    return Tags(exif, (xmp,) if xmp else (), iptc, resolution, plain), extras
+    tags = Tags(exif, tuple(xmp), iptc or wrapped_iptc, resolution, plain, resources or more_resources)
+    return tags, ["further metadata"] if blocks else []
 
 
 def _from_hex(text: bytes) -> bytes:
@@ -145,8 +155,7 @@ def _metadata(encoding: Encoding) -> Iterator[bytes]:
         yield _chunk(b"pHYs", struct.pack(">IIB", across, down, 1))
     if tags.exif:
         yield _chunk(b"eXIf", write_exif(tags.exif))
-    if tags.iptc:
-        block = wrap_iptc(tags.iptc)
+    if block := write_resources(tags.iptc, tags.resources):
         digits = block.hex("\n", -36)
         yield _chunk(b"tEXt", f"{_RAW}iptc\0\niptc\n{len(block):8}\n{digits}\n".encode())
     for keyword, text in (*((_XMP, packet) for packet in tags.xmp), *tags.texts):

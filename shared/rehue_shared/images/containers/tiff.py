@@ -1,15 +1,20 @@
-"""TIFF and BigTIFF, and the camera RAW formats that look like them."""
+"""TIFF and BigTIFF, and the camera RAW formats that look like them.
+
+The directories are handled here because libvips neither reads nor writes a TIFF's EXIF, cannot tell a page from a
+thumbnail or a RAW file's preview, and joins no strips that were compressed on several threads.
+"""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyvips
 
 from rehue_shared.errors import ImageError
-from rehue_shared.images.libvips import Pixels, damaged, from_array
+from rehue_shared.images.libvips import Pixels, from_array
 from rehue_shared.images.metadata.directories import (
     BYTE,
+    GEOTIFF_TAGS,
     HEADER_BYTES,
     LONG,
     SHORT,
@@ -21,21 +26,36 @@ from rehue_shared.images.metadata.directories import (
     header,
     read_directory,
 )
-from rehue_shared.images.metadata.exif import orientation_of, put_resolution, resolution_of
-from rehue_shared.images.metadata.iptc import unwrap_iptc
+from rehue_shared.images.metadata.exif import block_start, orientation_of, put_resolution, resolution_of
+from rehue_shared.images.metadata.photoshop import read_resources, write_resources
 from rehue_shared.images.metadata.tags import Tags
-from rehue_shared.images.stored import BAND_ROWS, Encoding, Fidelity, Stored, raw_error
+from rehue_shared.images.refusals import damaged, raw_error
+from rehue_shared.images.stored import BAND_ROWS, Encoding, Fidelity, Stored
 
 # The fields of a first directory that speak of the photo, not of its storage: document name, description, make,
 # model, page name, software, date, artist, computer, ratings, copyright, and the five of Windows Explorer.
 _DESCRIPTIVE = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(40091, 40096)}
-_EXTRAS = {Tag.LAYERS: "layers", Tag.GEO_KEYS: "GeoTIFF coordinates", Tag.SUBDIRECTORIES: "thumbnail"}
+_EXTRAS = {
+    Tag.LAYERS: "layers",
+    Tag.SUBDIRECTORIES: "thumbnail",
+    Tag.CONTENT_CREDENTIALS: "content credentials",
+    **dict.fromkeys(GEOTIFF_TAGS, "GeoTIFF coordinates"),
+}
+_FIRST_PRIVATE_TAG = 32768
+_READ = {*_DESCRIPTIVE, Tag.IPTC, Tag.PHOTOSHOP, Tag.PROFILE}
 _SENSOR_DATA = (32803, 34892)  # photometric interpretations: a color filter array, and linear raw
 _YCBCR, _JPEG = 6, 7
 _RGB_FROM_YCBCR = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]])
 _LAB = (8, 9, 10)
-_FOREIGN_COMPRESSIONS = {34712: "JPEG 2000", 34887: "LERC", 34925: "LZMA", 50000: "Zstandard", 50002: "JPEG XL"}
-_NOT_A_PAGE = 0b101  # subfile types: a reduced copy, and a mask
+_FOREIGN_COMPRESSIONS = {
+    6: "old-style JPEG",
+    34712: "JPEG 2000",
+    34887: "LERC",
+    34925: "LZMA",
+    50000: "Zstandard",
+    50002: "JPEG XL",
+}
+_REDUCED, _MASK = 1, 4  # the subfile types that are no page
 _MAX_DIRECTORIES = 64  # more than the levels of any pyramid
 _UNCOMPRESSED = _NO_UNIT = 1
 _COMPRESSION = {"compression": "deflate", "level": 2}  # faster than LZW, and never larger than the pixels by much
@@ -64,8 +84,9 @@ def read(data: bytes) -> Stored:
             return _from_ycbcr(image, page)
         return image[: image.bands - unwanted] if unwanted else image
 
-    tags, extras = _tags(page)
-    extras += [name for tag, name in _EXTRAS.items() if tag in page.fields]
+    extras = list(_skipped(page, [found for found in directories if found is not page]))
+    if unwanted:
+        extras.append("extra channels (such as infrared)")
     return Stored(
         page.number(Tag.WIDTH),
         page.number(Tag.HEIGHT),
@@ -73,9 +94,21 @@ def read(data: bytes) -> Stored:
         orientation=orientation_of(page),
         profile=page.raw(Tag.PROFILE) or None,
         fidelity=Fidelity(compressed=page.number(Tag.COMPRESSION, _UNCOMPRESSED) != _UNCOMPRESSED),
-        tags=tags,
-        extras=extras + ["thumbnail"] * (len(directories) > 1) + ["extra channels"] * bool(unwanted),
+        tags=_tags(page),
+        extras=extras,
     )
+
+
+def _skipped(page: Directory, others: list[Directory]) -> Iterator[str]:
+    """Name the fields and directories that are not read."""
+    for tag in page.fields:
+        if tag in _EXTRAS or (tag >= _FIRST_PRIVATE_TAG and tag not in _READ):
+            yield _EXTRAS.get(tag, "further metadata")
+    for other in others:
+        if not other.number(Tag.SUBFILE_TYPE) & _MASK:
+            yield "thumbnail"
+        else:  # a true mask has one bit, and scanners file their infrared pass as a deeper one
+            yield "infrared channel" if other.number(Tag.BITS, 1) > 1 else "transparency mask"
 
 
 def _from_ycbcr(image: pyvips.Image, page: Directory) -> pyvips.Image:
@@ -95,13 +128,16 @@ def _is_page(directory: Directory, earlier: list[Directory]) -> bool:
     number, width = directory.numbers(Tag.PAGE_NUMBER, 2), directory.number(Tag.WIDTH)
     halved = earlier and abs(earlier[-1].number(Tag.WIDTH) - 2 * width) <= 1
     is_level = halved and number and number == earlier[-1].numbers(Tag.PAGE_NUMBER, 2)
-    return not is_level and not directory.number(Tag.SUBFILE_TYPE) & _NOT_A_PAGE
+    return not is_level and not directory.number(Tag.SUBFILE_TYPE) & (_REDUCED | _MASK)
 
 
 def _is_raw(data: bytes, first: Directory) -> bool:
     inner = [read_directory(data, offset) for offset in first.numbers(Tag.SUBDIRECTORIES, _MAX_DIRECTORIES)]
     has_sensor_data = any(found.number(Tag.PHOTOMETRIC) in _SENSOR_DATA for found in (first, *inner))
-    return has_sensor_data or Tag.DNG_VERSION in first.fields or data[8:11] == b"CR\2" or data[8:12] == b"IIII"
+    # Canon and Phase One sign right after the header, which is also where a plain TIFF's pixels may start.
+    is_signed = data[8:11] == b"CR\2" or (data[8:12] == b"IIII" and data[13:16] == b"waR")
+    has_pixels_there = HEADER_BYTES in (first.numbers(Tag.STRIP_OFFSETS) or first.numbers(Tag.TILE_OFFSETS))
+    return has_sensor_data or Tag.DNG_VERSION in first.fields or (is_signed and not has_pixels_there)
 
 
 def _check_pixels(page: Directory, size: int) -> None:
@@ -122,13 +158,12 @@ def _descriptive(directory: Directory) -> Directory:
     return Directory(directory.order, fields, directory.children)
 
 
-def _tags(page: Directory) -> tuple[Tags, list[str]]:
+def _tags(page: Directory) -> Tags:
     exif, xmp = _descriptive(page), page.raw(Tag.XMP)
-    copied_iptc, extras = unwrap_iptc(page.raw(Tag.PHOTOSHOP))
-    iptc = unwrap_iptc(page.raw(Tag.IPTC))[0] or copied_iptc
+    copied_iptc, resources = read_resources(page.raw(Tag.PHOTOSHOP))
+    iptc = read_resources(page.raw(Tag.IPTC))[0] or copied_iptc
     has_exif = exif.fields or exif.children
-    tags = Tags(exif if has_exif else None, (xmp,) if xmp else (), iptc, resolution_of(page))
-    return tags, extras
+    return Tags(exif if has_exif else None, (xmp,) if xmp else (), iptc, resolution_of(page), resources=resources)
 
 
 def write_band(pixels: Pixels, fidelity: Fidelity) -> bytes:
@@ -140,7 +175,7 @@ def write_band(pixels: Pixels, fidelity: Fidelity) -> bytes:
 def join_bands(bands: Iterable[bytes], height: int, encoding: Encoding) -> bytes:
     """Join the strips of `write_band`'s results into one file as they come, so that none is held twice."""
     file, offsets, sizes = io.BytesIO(), [], []
-    file.seek(HEADER_BYTES)
+    file.write(file_start := bytes(block_start(encoding.tags.exif)))
     for band in bands:
         page = read_directory(band)
         start, size = page.number(Tag.STRIP_OFFSETS), page.number(Tag.STRIP_SIZES)
@@ -154,7 +189,7 @@ def join_bands(bands: Iterable[bytes], height: int, encoding: Encoding) -> bytes
 
     file.write(bytes(file.tell() % 2))
     tail = bytearray()
-    offset = append_directory(tail, page, origin=file.tell())
+    offset = append_directory(tail, page, origin=file.tell(), start=file_start)
     file.write(tail)
     file.seek(0)
     file.write(header(page.order, offset))
@@ -162,7 +197,6 @@ def join_bands(bands: Iterable[bytes], height: int, encoding: Encoding) -> bytes
 
 
 def _describe(page: Directory, encoding: Encoding) -> None:
-    """Add the metadata, since libvips writes no EXIF into a TIFF."""
     tags = encoding.tags
     put_resolution(page, tags.resolution or (1, 1))
     if not tags.resolution:
@@ -174,6 +208,7 @@ def _describe(page: Directory, encoding: Encoding) -> None:
     blocks = {
         Tag.PROFILE: Field(UNDEFINED, encoding.profile or b""),
         Tag.XMP: Field(BYTE, b"".join(tags.xmp)),
+        Tag.PHOTOSHOP: Field(BYTE, write_resources(b"", tags.resources)),
         Tag.IPTC: Field(LONG, tags.iptc + bytes(-len(tags.iptc) % 4)),
     }
     page.fields |= {tag: block for tag, block in blocks.items() if block.value}

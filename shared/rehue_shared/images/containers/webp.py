@@ -1,4 +1,8 @@
-"""WebP."""
+"""WebP.
+
+The chunks are written here because libvips rewrites the EXIF: it loses the fields that it does not know, and makes
+up others. They are read here to tell a lossless file, and the chunks that libvips skips.
+"""
 
 import struct
 from collections.abc import Iterator
@@ -6,10 +10,11 @@ from itertools import islice
 
 import pyvips
 
-from rehue_shared.images.libvips import Pixels, damaged, from_array
+from rehue_shared.images.libvips import Pixels, from_array
 from rehue_shared.images.metadata.exif import orientation_of, read_exif, resolution_of, write_exif
 from rehue_shared.images.metadata.tags import Tags
-from rehue_shared.images.stored import MAX_PARTS, Encoding, Fidelity, Stored, animation_error
+from rehue_shared.images.refusals import MAX_PARTS, animation_error, damaged
+from rehue_shared.images.stored import Encoding, Fidelity, Stored
 
 QUALITY = 95  # shows no loss
 _LOSSY = {"effort": 2}  # twice as fast as the usual 4, and 2% larger
@@ -30,6 +35,10 @@ def read(data: bytes) -> Stored:
 
     header, exif = decode(), read_exif(bytes(found.get(b"EXIF", b"")))
     lossless = b"VP8L" in found
+    skipped = sorted(found.keys() - {b"VP8X", *_PIXEL_CHUNKS, *_FLAGS})
+    extras = ["content credentials" if name == b"C2PA" else "further metadata" for name in skipped]
+    if any(data[8 + int.from_bytes(data[4:8], "little") :]):
+        extras.append("data after the picture")
     return Stored(
         header.width,
         header.height,
@@ -38,7 +47,7 @@ def read(data: bytes) -> Stored:
         profile=bytes(found.get(b"ICCP", b"")) or None,
         fidelity=Fidelity(lossless=lossless, subsampled=not lossless),
         tags=Tags(exif, (bytes(found[b"XMP "]),) if b"XMP " in found else (), resolution=resolution_of(exif)),
-        extras=["content credentials"] * (b"C2PA" in found),
+        extras=extras,
     )
 
 

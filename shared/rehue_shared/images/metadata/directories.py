@@ -16,6 +16,7 @@ class Tag(IntEnum):
     BITS = 258
     COMPRESSION = 259
     PHOTOMETRIC = 262
+    MAKE = 271
     STRIP_OFFSETS = 273
     ORIENTATION = 274
     STRIP_ROWS = 278
@@ -37,18 +38,22 @@ class Tag(IntEnum):
     PHOTOSHOP = 34377
     EXIF = 34665
     PROFILE = 34675
-    GEO_KEYS = 34735
     GPS = 34853
+    SUBJECT_AREA = 37396
     MAKER_NOTE = 37500
     LAYERS = 37724
     COLOR_SPACE = 40961
     PIXEL_WIDTH = 40962
     PIXEL_HEIGHT = 40963
     INTEROP = 40965
+    SUBJECT_LOCATION = 41492
     DNG_VERSION = 50706
     DNG_PRIVATE = 50740
+    CONTENT_CREDENTIALS = 52545
 
 
+GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)
+"""Scale, tie points, transformation, and the keys with their numbers and texts."""
 BYTE, SHORT, LONG, RATIONAL, UNDEFINED = 1, 3, 4, 5, 7
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}
 _UNSIGNED = {BYTE: "B", SHORT: "H", LONG: "I", RATIONAL: "I", 13: "I", 16: "Q", 18: "Q"}
@@ -117,11 +122,18 @@ def read_directory(data: bytes, offset: int | None = None, *, role: Tag | None =
     """
     order = "<" if data.startswith(b"II") else ">"
     big = struct.unpack_from(order + "H", data, 2)[0] == 43
+    if offset is None:
+        offset = struct.unpack_from(order + ("8xQ" if big else "4xI"), data)[0]
+    directory = read_fields(data, offset, order, big=big)
+    _adopt_children(directory, data, _CHILDREN.get(role, ()))
+    return directory
+
+
+def read_fields(data: bytes, offset: int, order: str, *, big: bool = False) -> Directory:
+    """Read one directory without its children, from data that need not have TIFF's header."""
     pointer = struct.Struct(order + ("Q" if big else "I"))
     counter = struct.Struct(order + ("Q" if big else "H"))
     entry = struct.Struct(order + ("HHQQ" if big else "HHII"))
-    if offset is None:
-        offset = pointer.unpack_from(data, pointer.size)[0]
     start = min(offset, len(data)) + counter.size
     end = start + entry.size * counter.unpack_from(data, start - counter.size)[0]
     if end - start > _MAX_FIELDS * entry.size:
@@ -137,7 +149,6 @@ def read_directory(data: bytes, offset: int | None = None, *, role: Tag | None =
             directory.fields[tag] = Field(kind, memoryview(data)[target : target + size], target)
     if end + pointer.size <= len(data):
         directory.following = pointer.unpack_from(data, end)[0]
-    _adopt_children(directory, data, _CHILDREN.get(role, ()))
     return directory
 
 
@@ -152,14 +163,14 @@ def _adopt_children(directory: Directory, data: bytes, tags: tuple[Tag, ...]) ->
             continue
 
 
-def append_directory(data: bytearray, directory: Directory, *, origin: int = 0) -> int:
+def append_directory(data: bytearray, directory: Directory, *, origin: int = 0, start: bytes = b"") -> int:
     """Append a directory, its values and its children to TIFF data, and return its offset.
 
-    `data` lies at the even offset `origin`. A value that already lies at its own offset there stays.
+    `data` lies at the even offset `origin`. A value that already lies at its own offset in the file's `start` stays.
     """
     table = Directory(directory.order, dict(directory.fields))
     for tag, child in directory.children.items():
-        table.put(tag, LONG, append_directory(data, child, origin=origin))
+        table.put(tag, LONG, append_directory(data, child, origin=origin, start=start))
 
     entries = bytearray(struct.pack(table.order + "H", len(table.fields)))
     for tag, (kind, value, offset) in sorted(table.fields.items()):
@@ -167,7 +178,7 @@ def append_directory(data: bytearray, directory: Directory, *, origin: int = 0) 
         if len(value) <= 4:
             entries += bytes(value).ljust(4, b"\0")
         else:
-            in_place = offset >= max(origin, HEADER_BYTES) and data.startswith(value, offset - origin)
+            in_place = offset >= HEADER_BYTES and start.startswith(value, offset)
             entries += struct.pack(table.order + "I", offset if in_place else origin + _append(data, value))
     return origin + _append(data, bytes(entries) + bytes(4))
 
@@ -179,7 +190,7 @@ def header(order: str, offset: int) -> bytes:
 
 def finish(data: bytearray, directory: Directory) -> bytes:
     """Make `directory` the first and only one of `data`, whose first eight bytes become the header."""
-    data[:HEADER_BYTES] = header(directory.order, append_directory(data, directory))
+    data[:HEADER_BYTES] = header(directory.order, append_directory(data, directory, start=bytes(data)))
     return bytes(data)
 
 

@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass
 
+from rehue_shared.choices import Metadata
 from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.directories import Directory
 from rehue_shared.images.metadata.exif import Resolution, carry_exif, put_resolution, resolution_of
 from rehue_shared.images.metadata.iptc import carry_iptc
+from rehue_shared.images.metadata.location import holds_coordinates, names_location
+from rehue_shared.images.metadata.photoshop import Resource, carry_resources
 from rehue_shared.images.metadata.xmp import carry_xmp
 
 # Converters copy EXIF and XMP into PNG texts, under keywords such as "exif:GPSLatitude".
 _COPIED_FIELD = re.compile(r"(?i)^(exif|xmp|tiff|icc|thumb):|^raw profile")
-_PLACE = re.compile(r"(?i)gps|latitude|longitude|altitude|location|\b(city|state|country)")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Tags:
     resolution: Resolution | None = None
     texts: tuple[tuple[str, bytes], ...] = ()
     """Keyword and text of PNG's texts, in UTF-8, and of JPEG's comments, whose keyword is "Comment"."""
+    resources: tuple[Resource, ...] = ()
+    """Photoshop's, but for the IPTC data."""
 
     def exif_with_resolution(self) -> Directory | None:
         """Return the EXIF for a format that has no other place for the resolution."""
@@ -37,16 +41,18 @@ class Tags:
 
 def carry_tags(tags: Tags, change: Change) -> tuple[Tags, list[str]]:
     """Return the tags of an output, and the names of what was left out."""
+    if change.metadata == Metadata.NONE:
+        return Tags(), ["metadata"] if tags.exif or tags.xmp or tags.iptc or tags.texts or tags.resources else []
     exif, dropped = carry_exif(tags.exif, change)
     xmp, dropped_xmp = carry_xmp(tags.xmp, change)
     iptc, dropped_iptc = carry_iptc(tags.iptc, location=change.keeps_location)
+    resources, dropped_resources = carry_resources(tags.resources, change)
+    dropped += dropped_xmp + dropped_iptc + dropped_resources
 
-    texts = [(key, text) for key, text in tags.texts if change.keeps_location or not _PLACE.search(key)]
-    dropped += dropped_xmp + dropped_iptc + ["location"] * (len(texts) < len(tags.texts))
-    kept = tuple((key, text) for key, text in texts if not _COPIED_FIELD.search(key))
-    return Tags(exif, (xmp,) if xmp else (), iptc, tags.resolution, kept), dropped
-
-
-def drop_tags(tags: Tags) -> tuple[Tags, list[str]]:
-    """Return the tags of an output that keeps none, and the name of what was left out."""
-    return Tags(), ["metadata"] * bool(tags.exif or tags.xmp or tags.iptc or tags.texts)
+    texts = []
+    for key, text in tags.texts:
+        if not change.keeps_location and (names_location(key) or holds_coordinates(text)):
+            dropped.append("location")
+        elif not _COPIED_FIELD.search(key):
+            texts.append((key, text))
+    return Tags(exif, (xmp,) if xmp else (), iptc, tags.resolution, tuple(texts), resources), dropped

@@ -1,0 +1,31 @@
+"""Telling a field that gives a place away, by its name or by its value, whichever vendor made it up."""
+
+import re
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")  # LRFTargetLat and lrf_target_lat both have three
+_NAME = re.compile(
+    r"gps|gnss|latitude|longt?itude|altitude|location|locality|geo(tag|hash|code|data|pos)|lat ?(lon|lng)"
+    r"|\b(lat|lon|lng|geo|rtk|utm|mgrs|ecef|ned|nmea|wgs|msl|amsl|agl|easting|northing|elevation|coords?|coordinates?"
+    r"|city|town|village|county|district|municipality|province|country|street|(?<!mail )address|postal|postcode"
+    r"|place|poi|landmark|waypoint)\b"
+    r"|\b(zip|plus) ?code|\bworld ?region|^(province)?state$|^country"
+    r"|\b(camera|vehicle|drone|aircraft|home|take ?off|target|pilot) ?(position|pos|point)\b"
+    # Short forms that begin other words too, as in AltText and LongExposure, or that end a name in one case.
+    r"|\b(long|alt) (ref|deg|dd|m)\b|(\blong|(?<!f)lat|lon|lng|alt)$"
+)
+_COORDINATES = re.compile(
+    rb"(?i)(?:latitude|longitude|(?<!f)lat|lon|lng|gps|geo)\W{1,8}(?:[nsew]\W{0,2})?\d{1,3}[.,]\d{2}"  # lat="52.52"
+    rb"|[-+]\d{2,6}\.\d{2,20}[-+]\d{3,7}\.\d{2}"  # ISO 6709
+    rb"|\$G[PNL](?:RMC|GGA|GLL),"  # NMEA
+)
+
+
+def names_location(name: str) -> bool:
+    """Whether a field's name says that it holds a coordinate, a height or a named place."""
+    return bool(_NAME.search(" ".join(_WORD.findall(name)).lower()))
+
+
+def holds_coordinates(value: bytes | str) -> bool:
+    """Whether a value spells out coordinates, as drones and dashboard cameras do in comments. Reads UTF-16 too."""
+    data = value.encode(errors="replace") if isinstance(value, str) else value
+    return bool(_COORDINATES.search(data.replace(b"\0", b"")))
