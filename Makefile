@@ -25,7 +25,8 @@ test-lowest: .venv/.resolve
 	$(RESOLVE) --all-extras --resolution lowest-direct > build/lowest.txt
 	$(PYTHON) -m venv --clear --upgrade-deps build/lowest
 	build/lowest/bin/python -m pip install --quiet --constraint build/lowest.txt --editable "$(EXTRAS)" --group test
-	build/lowest/bin/pytest -W ignore::DeprecationWarning --numprocesses auto --dist loadfile
+	build/lowest/bin/pytest -W ignore::DeprecationWarning --numprocesses auto --dist loadfile \
+		--deselect tests/end_to_end/test_docker.py # the images are built from the pins
 
 lint: .venv/.develop
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rehue.recipe import Recipe
-from rehue.rendering import Encoded, render_array, render_file, render_pixels
+from rehue.rendering import Encoded, copy_file, render_array, render_file, render_pixels
 from rehue.rendering.likeness import PREVIEW_SIDE, Likeness
 from rehue.rendering.sheet import before_and_after
 from rehue.restore.found import Candidate, FoundObject
@@ -17,7 +17,7 @@ from rehue_shared.choices import Metadata
 from rehue_shared.cores import cores
 from rehue_shared.errors import OutputError, RehueError
 from rehue_shared.files import is_same_file, write_file
-from rehue_shared.images import ImageInput, Source, has_location, open_image, output_format
+from rehue_shared.images import ImageInput, Source, open_image, output_format
 from rehue_shared.options import check_encoding, check_strength, choose
 
 Status = Literal["restored", "enhanced", "unchanged", "no_match"]
@@ -105,10 +105,10 @@ class Result:
         check_encoding(quality, max_size)
         source, kept = self.source, choose(Metadata, metadata or self.metadata)
         target = output_format(source.format, format)
-        if self.status == "unchanged" and source.data and target == source.format and quality is None:
-            fits = max(source.width, source.height) <= (max_size or float("inf"))
-            if fits and (kept == Metadata.ALL or (kept == Metadata.NO_LOCATION and not has_location(source))):
-                return Encoded(source.data, target, [])
+        fits = max(source.width, source.height) <= (max_size or float("inf"))
+        is_same = self.status == "unchanged" and target == source.format and quality is None and fits
+        if is_same and (copy := copy_file(source, kept)):
+            return copy
         return render_file(
             source,
             **self._rendering(),
