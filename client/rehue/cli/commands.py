@@ -32,10 +32,15 @@ def rehue(
 
 @app.command()
 def demo(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for its pictures.")] = Path("rehue-demo"),
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for its demo-* files.")] = Path(
+        "rehue-demo"
+    ),
     server: Server = None,
 ) -> None:
-    """Restore and enhance a few samples through a real server, and show the bytes."""
+    """Restore and enhance a few samples through a real server, and show the bytes.
+
+    It starts its own server, unless one is set. There it needs an admin token, to add its references and remove them.
+    """
     from rehue.demo.tour import run_demo
 
     run_demo(output, server)

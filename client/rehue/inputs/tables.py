@@ -30,6 +30,10 @@ class _Header:
     separator: str
     cells: list[str]
 
+    @property
+    def width(self) -> int:
+        return sum(map(bool, self.cells))
+
 
 def read_table(data: bytes, *, keys: Collection[str]) -> Iterator[Row]:
     """Yield the rows that are not empty below the header, which has one of the lower-case `keys` in any letter case."""
@@ -75,20 +79,23 @@ def folded(cells: Mapping[str, str]) -> dict[str, str]:
 
 
 def _find_header(lines: Sequence[str], keys: Collection[str]) -> _Header:
-    """Take the line with a key that has most cells. Among equals, a table is set off from notes by an empty line."""
-    choices: dict[tuple[str, ...], tuple[tuple[int, bool], _Header]] = {}
+    """Take the line that has a key and most cells, or the first of several such lines."""
+    choices: list[_Header] = []
     for separator in _SEPARATORS:
-        rows = [_split(line, separator) for line in lines]
-        for index, cells in enumerate(rows):
+        for number, line in enumerate(lines, 1):
+            cells = _split(line, separator)
             if any(cell.casefold() in keys for cell in cells):
-                rank = sum(map(bool, cells)), index > 0 and not any(rows[index - 1])
-                choices.setdefault(tuple(cells), (rank, _Header(index + 1, separator, cells)))
+                choices.append(_Header(number, separator, cells))
     if not choices:
         raise UsageError(
             f"It has no column headed {' or '.join(map(repr, keys))}, which says what image a row is for. "
             "Add one, and separate the columns by commas, semicolons or tabs."
         )
-    found = max(choices.values(), key=lambda choice: choice[0])[1]
+    found = max(choices, key=lambda choice: choice.width)
+    for other in choices:  # an empty line is what sets a table off from notes above it
+        is_rival = other.width == found.width and other.line > found.line and other.cells != found.cells
+        if is_rival and not any(_split(lines[other.line - 2], other.separator)):
+            raise UsageError(f"Lines {found.line} and {other.line} both look like the header. Keep only the table.")
     line, cells = next(_records(lines, found))  # a header may hold a line break
     names = [cell.casefold() for cell in cells if cell]
     if len(set(names)) < len(names):

@@ -21,3 +21,14 @@ def library_folder(tmp_path_factory):
 @pytest.fixture
 def library(library_folder, monkeypatch):
     monkeypatch.setenv("REHUE_DATA", str(library_folder))
+
+
+@pytest.fixture
+def own_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("REHUE_DATA", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def forget(tmp_path_factory, monkeypatch):
+    """Call it to go on with an empty cache, as on another machine."""
+    return lambda: monkeypatch.setenv("REHUE_CACHE", str(tmp_path_factory.mktemp("cache")))

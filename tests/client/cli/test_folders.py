@@ -4,14 +4,17 @@ import errno
 import os
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 from PIL import Image
 
 from support.commands import put, rehue, tree
 from support.pictures import dull, saved
+from support.servers import running_server
 
 DULL = saved(dull("cat", stops=-2.5)[::2, ::2])
 DULL_PNG = saved(dull("cat", stops=-2.5)[::2, ::2], "PNG")
@@ -277,3 +280,78 @@ def test_ctrl_c_leaves_whole_files_and_the_run_resumes():
     assert len({Path("out", name).read_bytes() for name in written}) == 1
     assert rehue("enhance", "in", "-o", "out", "--skip-existing", "--json").statuses.count("skipped") == len(written)
     assert len(written) < len(tree(Path("out"))) == 20
+
+
+def test_a_raw_file_with_a_jpeg_twin_is_passed_over_and_counted():
+    photos("card/DSC_1.JPG", "card/PXL.RAW-01.COVER.jpg")
+    for name in ("dsc_1.NEF", "PXL.RAW-02.ORIGINAL.dng"):
+        put(Path("card", name), b"II*\0")
+    for paths in (["card"], sorted(Path("card").iterdir())):
+        run = rehue("enhance", *paths, "--dry-run")
+        assert (run.status, "Passed over 2 RAW files" in run.err) == (0, True)
+    put(Path("card/DSC_2.NEF"), b"II*\0")
+    assert "DSC_2.NEF" in rehue("enhance", "card", "--dry-run").err
+
+
+def test_a_linked_folder_is_followed_once():
+    photos("in/trip/a.jpg", "far/b.jpg", "beside.jpg")
+    for link, target in {
+        "in/a": "trip",
+        "in/far": "../far",
+        "in/far2": "../far",
+        "in/up": "..",
+        "far/in": "../in",
+    }.items():
+        Path(link).symlink_to(target)
+    assert rehue("enhance", "in", "-o", "out").status == 0
+    assert tree(Path("out")) == ["far/b.jpg", "trip/a.jpg"]
+
+
+def test_every_file_made_from_a_photo_has_its_date_and_permissions():
+    photos("in/a.jpg")
+    Path("in/a.jpg").chmod(0o600)
+    os.utime("in/a.jpg", (1e9, 1e9))
+    rehue("enhance", "in/a.jpg", "-o", "out", "--save-recipe", "--compare")
+    statuses = [path.stat() for path in Path("out").iterdir()]
+    assert [(status.st_mode & 0o777, status.st_mtime) for status in statuses] == [(0o600, 1e9)] * 3
+
+
+MOVIE = b"\0\0\0\x14ftypqt  \0\0\0\0qt  \0\0\0\x08moov"
+TAKEOUT = b'{"description": "Coffee", "geoData": {"latitude": 48.125, "longitude": 2.0}}'
+
+
+def test_sidecars_go_along_under_the_outputs_name():
+    photos("in/a.jpg")
+    put(Path("in/a.MOV"), MOVIE)
+    put(Path("in/a.jpg.json"), TAKEOUT)
+    command = ("enhance", *tree(Path()), "-o", "out", "--name", "b.png", "--save-recipe", "--skip-existing", "--json")
+    assert rehue(*command).records[0]["sidecars"] == ["out/b.MOV", "out/b.png.supplemental-metadata.json"]
+    assert (Path("out/b.MOV").read_bytes(), len(tree(Path("out")))) == (MOVIE, 4)
+    assert b"48.125" in Path("out/b.png.supplemental-metadata.json").read_bytes()
+    assert rehue(*command).statuses == ["skipped"]
+
+
+def test_no_sidecar_carries_a_location_out_and_the_summary_names_what_stayed_behind():
+    photos("in/a.jpg")
+    put(Path("in/a.MOV"), b"a movie that cannot be cleaned, shot at +48.125+002.000/")
+    put(Path("in/a.jpg.json"), TAKEOUT)
+    rehue("enhance", "in", "-o", "out")
+    run = rehue("enhance", "in", "-o", "out", "--metadata", "no-location", "--overwrite")
+    assert tree(Path("out")) == ["a.jpg", "a.jpg.json"]
+    assert b"Coffee" in Path("out/a.jpg.json").read_bytes()
+    assert b"48.125" not in Path("out/a.jpg.json").read_bytes()
+    assert "Live Photo movie (1 photo)" in run.err
+
+
+def test_a_server_that_is_away_for_a_while_fails_no_photo(monkeypatch):
+    send, calls = httpx.Client.send, count()
+
+    def refuse_some(*arguments, **options):
+        if 1 <= next(calls) <= 5:
+            raise httpx.ConnectError("Connection refused")
+        return send(*arguments, **options)
+
+    photos("in/a.jpg", "in/b.jpg", "in/c.jpg")
+    monkeypatch.setattr(httpx.Client, "send", refuse_some)
+    with running_server(Path("data")) as url:
+        assert rehue("enhance", "in", "--server", url, "--jobs", 1, "--json").statuses == ["enhanced"] * 3

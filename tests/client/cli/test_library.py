@@ -1,17 +1,18 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
+from rehue.references import References
+from rehue_shared.errors import StorageError
 from support.commands import put, rehue, tree
 from support.pictures import dull, picture, saved
 
-
-@pytest.fixture(autouse=True)
-def _own_library(tmp_path, monkeypatch):
-    monkeypatch.setenv("REHUE_DATA", str(tmp_path / "data"))
+pytestmark = pytest.mark.usefixtures("own_library")
 
 
 def names():
@@ -67,3 +68,43 @@ def test_help_loads_no_numerical_library():
     loaded = {line.rsplit("|", 1)[-1].strip() for line in run.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "cv2", "pyvips", "PIL", "faiss", "sklearn"}
+
+
+@pytest.mark.parametrize("first", [["covers"], ["covers", "poster.jpg"], ["covers/more"], ["."]])
+def test_a_folder_that_is_added_again_from_another_path_is_stored_once(first):
+    for name, file in {"cat": "covers/more/a.jpg", "coffee": "covers/more/b.jpg", "astronaut": "poster.jpg"}.items():
+        put(Path(file), saved(picture(name)[:250, :300]))
+    rehue("refs", "add", *first)
+    for paths in (["covers"], ["covers", "poster.jpg"]):
+        assert rehue("refs", "add", *paths).status == 0
+    assert len(names()) == 3
+    put(Path("covers/more/b.jpg"), saved(picture("motorcycle")[:250, :300]))
+    assert rehue("refs", "add", "covers", "poster.jpg", "--replace", "--json").statuses[1] == "replaced"
+
+
+def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
+    for folder, size in (("a", 2**30), ("b", 2**31)):
+        os.truncate(put(Path(folder, "big.jpg"), b""), size)
+    monkeypatch.delattr(Path, "read_bytes")
+    run = rehue("refs", "add", "a/big.jpg", "b/big.jpg", "--json")
+    assert ("MiB at most" in run.records[0]["message"], "same name" in run.records[1]["message"]) == (True, True)
+
+
+@pytest.mark.parametrize("damage", [lambda image: image[:-1] + b"\0", StorageError("The file is damaged.")])
+def test_a_damaged_image_is_not_exported_and_the_rest_is(monkeypatch, damage):
+    files = {f"{name}.jpg": saved(picture(name)[:250, :300]) for name in ("cat", "coffee")}
+    for name, data in files.items():
+        put(Path("clean", name), data)
+    rehue("refs", "add", "clean")
+    Path("clean/coffee.jpg").unlink()
+    damaged = mock.Mock(side_effect=damage)
+    monkeypatch.setattr(References, "image", lambda _, name: damaged(files[name]) if name == "cat.jpg" else files[name])
+    run = rehue("refs", "export", "clean", "--overwrite", "--json")
+    assert (run.status, run.statuses) == (1, ["error", "exported"])
+    assert {name: Path("clean", name).read_bytes() for name in files} == files
+
+
+@pytest.mark.parametrize("command", [["refs", "list"], ["refs", "export", "back"], ["refs", "remove", "a"]])
+def test_a_mistyped_data_folder_is_named_and_not_made(command):
+    run = rehue(*command, "--data", "typo")
+    assert (run.status, "no library in typo" in run.err, list(Path().iterdir())) == (1, True, [])

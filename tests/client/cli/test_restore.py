@@ -87,7 +87,8 @@ def test_an_empty_library_is_said_once():
     assert (run.status, run.err.count("refs add")) == (1, 1)
 
 
-def test_an_unreachable_server_is_named():
+def test_an_unreachable_server_is_named(monkeypatch):
+    monkeypatch.setattr("rehue.transport.session.FIRST_OUTAGE_SECONDS", 0)
     put(Path("a.jpg"), saved(shot("cat")))
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
