@@ -68,7 +68,7 @@ def compare(library: Store, asked: Sequence[tuple[str, bytes]], *, references: i
 
 
 def _blocks(library: Store, records: Sequence[Record], store: Store, folder: Path) -> tuple[Shortlister, int]:
-    vocabulary, build = library.index().vocabulary, library.catalog.read().builds[0]
+    vocabulary, build = library.index().vocabulary, library.manifests.read().builds[0]
     store.adopt(vocabulary)
     entries = library.references.entries(build.name, [record.id for record in records])
     made = (index_features(read_features(entries[r.id].features), swatch=b"", vocabulary=vocabulary) for r in records)
@@ -83,7 +83,7 @@ def _blocks(library: Store, records: Sequence[Record], store: Store, folder: Pat
 
 
 def _graph(library: Store, records: Sequence[Record]) -> tuple[Shortlister, int]:
-    entries = library.references.entries(library.catalog.read().builds[0].name, [record.id for record in records])
+    entries = library.references.entries(library.manifests.read().builds[0].name, [record.id for record in records])
     descriptors = [read_features(entries[record.id].features).coefficients for record in records]
     owners = np.repeat(np.arange(len(records)), [len(each) for each in descriptors])
     graph = faiss.IndexHNSWFlat(descriptors[0].shape[1], LINKS)

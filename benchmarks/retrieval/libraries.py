@@ -26,7 +26,7 @@ _BATCH = 1024
 def entries_of(store: Store) -> dict[int, tuple[str, Entry]]:
     """Return every reference's name and entry by id, those of the photos' objects first."""
     records = sorted(all_records(store.references), key=lambda record: is_distractor(record.info.name))
-    entries = store.references.entries(store.catalog.read().builds[0].name, [record.id for record in records])
+    entries = store.references.entries(store.manifests.read().builds[0].name, [record.id for record in records])
     return {record.id: (record.info.name, entries[record.id]) for record in records}
 
 

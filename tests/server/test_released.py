@@ -15,6 +15,7 @@ import pytest
 
 import rehue
 from rehue_server.library import Library
+from rehue_server.service import LocalService
 from rehue_server.store import open_store
 from rehue_server.tokens import Tokens
 from rehue_server.upkeep.check import Report, check
@@ -71,10 +72,8 @@ def test_its_style_keeps_its_look(released, monkeypatch):
         red, _, blue = result.image.mean((0, 1))
         return red / blue
 
-    photo = picture("rocket")
-    monkeypatch.setattr(
-        "rehue_server.store.open_folder", lambda *_, **__: open_store(released.folder, released.options)
-    )
+    photo, service = picture("rocket"), LocalService(open_store(released.folder, released.options))
+    monkeypatch.setattr("rehue.transport.connection.embedded_service", lambda _: service)
     with rehue.Client(data=released.folder) as client:
         assert [(style.name, style.photos) for style in client.styles.list()] == [("warm", 12)]
         # In 0.1.0, the style made the ratio 1.57 times as large.

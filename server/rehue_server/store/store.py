@@ -27,7 +27,7 @@ class Store:
         self, documents: Documents, references: References, segments: Segments, *, release: Callable[[], None]
     ) -> None:
         self.documents, self.references = documents, references
-        self.manifests = self.catalog = ManifestStore(documents)
+        self.manifests = ManifestStore(documents)
         self.merger = Merger(self.manifests, references, segments)
         self._reader = Reader(self.manifests, references, segments, self._recover)
         self._release = release

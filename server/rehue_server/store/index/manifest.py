@@ -143,9 +143,6 @@ class ManifestStore:
         return _parse(self._documents.update(KIND, _KEY, lambda old: change(_parse(old)).model_dump_json().encode()))
 
 
-Catalog = ManifestStore
-
-
 def _parse(value: bytes | None) -> Manifest:
     try:
         return Manifest.model_validate_json(b"{}" if value is None else value)

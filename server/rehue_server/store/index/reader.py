@@ -8,7 +8,7 @@ from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.postings import Candidate
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store.contract import References, Segments
-from rehue_server.store.index.manifest import Build, Catalog
+from rehue_server.store.index.manifest import Build, ManifestStore
 from rehue_server.store.index.merging import TAIL_REFERENCES
 from rehue_server.store.index.segment import LostSegmentError, Segment
 from rehue_server.store.index.snapshot import Snapshot
@@ -22,9 +22,9 @@ class Reader:
     """One for each process."""
 
     def __init__(
-        self, catalog: Catalog, references: References, segments: Segments, recover: Callable[[str], None]
+        self, manifests: ManifestStore, references: References, segments: Segments, recover: Callable[[str], None]
     ) -> None:
-        self._catalog, self._references, self._segments, self._recover = catalog, references, segments, recover
+        self._manifests, self._references, self._segments, self._recover = manifests, references, segments, recover
         self._lock = threading.Lock()
         self._latest: tuple[Build, Snapshot] | None = None
         self._open: dict[str, Segment] = {}
@@ -86,7 +86,7 @@ class Reader:
         return self._latest_of(build)
 
     def _latest_of(self, build: Build) -> Build:
-        latest = self._catalog.read().build(build.name)
+        latest = self._manifests.read().build(build.name)
         if latest is None:
             raise CodecMismatchError(_RETRAINED)
         return latest
