@@ -16,6 +16,7 @@ import rehue
 from benchmarks.harness import CORES, Plot, Setup, Table, race, rehue_command
 from rehue_shared.arrays import Bytes
 from rehue_shared.color import delta_e, to_floats
+from rehue_shared.images.attachments.gain import Channel, IsoGain
 
 PHOTO = "formats/ultra_hdr/Ultra_HDR_Samples_Originals_01.jpg"
 DULLING = (0.55, 0.5, 0.45)  # a gain for each channel, so that the photo really gets changed
@@ -35,6 +36,13 @@ def _portrait_jpeg(pixels: Bytes) -> bytes:
     image = _image(pixels).copy()
     image.set_type(pyvips.GValue.gint_type, "orientation", 6)
     return bytes(image.jpegsave_buffer(Q=92, subsample_mode="on"))
+
+
+def _ultra_hdr(pixels: Bytes) -> bytes:
+    """A gain map of a quarter of the side, as phones write it, that follows the brightness."""
+    gain = _image(pixels).resize(0.25).colourspace("b-w").copy()
+    gain.set_type(pyvips.GValue.blob_type, "xmp-data", IsoGain((Channel(0, 2),), (0, 2)).to_xmp())
+    return _jpeg(pixels) + bytes(gain.jpegsave_buffer(Q=85))
 
 
 def _heic(pixels: Bytes) -> bytes:
@@ -83,6 +91,7 @@ KINDS: dict[str, tuple[Callable[[Bytes], bytes], Callable[[bytes], object]]] = {
     "JPEG, sRGB": (_jpeg, _bare_jpeg),
     "JPEG, turned by EXIF": (_portrait_jpeg, _bare_jpeg),
     "JPEG, Display P3": (lambda pixels: _jpeg(pixels, profile="p3"), _bare_jpeg),
+    "JPEG, Ultra HDR": (_ultra_hdr, _bare_jpeg),
     "HEIC": (_heic, lambda data: _heic(np.asarray(pillow_heif.open_heif(io.BytesIO(data))))),
     "AVIF": (lambda pixels: _avif(_image(pixels)), lambda data: _avif(_load(data))),
     "WebP": (lambda pixels: _webp(_image(pixels)), lambda data: _webp(_load(data))),

@@ -27,6 +27,7 @@ from rehue_shared.images.writing import Abilities
 
 _KEPT_SHARE = 0.5  # of a pixel's gain in stops, however far it was lifted: less looks flat, and more glares
 _STEPS_A_STOP = 64  # of a lift: fine enough for a smooth sky, and four stops fit in a byte
+_SPECK_SIDE = 5  # in samples of the gain map: places smaller than this count as lifted like their surroundings
 _DARK = 1 / 64  # added to the light, so that the noise in a shadow is no lift
 _LOG_LIGHT = np.rint(_STEPS_A_STOP * np.log2(to_linear(np.linspace(0, 1, 256)) / _DARK + 1)).astype(np.uint16)
 
@@ -104,6 +105,8 @@ def scale_back(samples: Bytes, lift: Bytes, stops: Floats, new_stops: Floats) ->
     """
     count = max(samples.shape[2], len(stops))
     lift = cv2.resize(lift, (samples.shape[1], len(samples)), interpolation=cv2.INTER_AREA)
+    # A twig is lifted less than the sky around it, and the gain that it kept would make that sky sparkle.
+    lift = cv2.morphologyEx(lift, cv2.MORPH_CLOSE, np.ones((_SPECK_SIDE, _SPECK_SIDE), np.uint8))
     channels = []
     for index in range(count):
         gain = stops[index % len(stops)][:, None]

@@ -42,7 +42,7 @@ class Encoded:
     format: Format
     dropped: list[str]
     """The names of what the photo's file had and this one has not."""
-    change: Change = field(default=Change(metadata=Metadata.NO_LOCATION), compare=False)
+    change: Change = field(compare=False)
 
     def sidecar(self, data: bytes, suffix: str) -> bytes:
         """Return one of the photo's sidecars as it should lie beside this file, or raise `OutputError`."""

@@ -17,10 +17,11 @@ from rehue_shared.errors import ImageError, TooLargeError
 MAX_PARTS = 2**19
 """The most chunks or boxes that are read of a file. The largest PNGs have half as many; tiny ones cost memory."""
 
-# The C libraries have no error class for it. libheif also calls a header past its own limits an allocation error.
+# The C libraries have no error class for it. libheif also calls a header past its own limits an allocation error,
+# and reports a decoding thread that it cannot start as an unexpected exception.
 _NO_MEMORY = re.compile(
     r"(?i)out of memory|insufficient memory|not enough memory|(cannot|failed to) allocate|bad_alloc"
-    r"|memory allocation (failed|error(?!: security))"
+    r"|memory allocation (failed|error(?!: security))|unexpected C\+\+ exception"
 )
 
 

@@ -77,7 +77,8 @@ class Source:
         try:
             return use()
         except ImageError as error:
-            if not stored.decode_padded or "extraneous bytes" not in str(error.__cause__):
+            cause = str(error.__cause__)  # all threads share libvips's messages, so another may have taken this one
+            if not stored.decode_padded or ("VipsJpeg" in cause and "extraneous bytes" not in cause):
                 raise
         self.stored = replace(stored, decode_reduced=stored.decode_padded, decode_padded=None)
         return use()

@@ -79,6 +79,12 @@ def test_a_lift_is_taken_off_the_gain_only_where_it_is():
     assert hdr_gain(render_file(source, Tint(gains=(0.7, 0.7, 0.7))).data).mean() == pytest.approx(2, abs=0.03)
 
 
+def test_a_twig_that_was_lifted_less_leaves_no_bright_speck():
+    lift, stops = np.full((20, 20), 32, np.uint8), IsoGain((Channel(0, 2),), (0, 2)).stops()
+    lift[:, 10] = 0
+    assert np.unique(scale_back(np.full((20, 20, 1), 255, np.uint8), lift, stops, stops)).tolist() == [191]
+
+
 @given(st.floats(-2, 0), st.floats(0.5, 6), st.floats(0.3, 3), st.integers(0, 255))
 def test_scaling_back_never_brightens_and_never_takes_all(low, high, gamma, lift):
     stops, samples = IsoGain((Channel(low, high, gamma),), (0, high)).stops(), np.arange(256, dtype=np.uint8)

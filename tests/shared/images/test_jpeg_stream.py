@@ -11,7 +11,7 @@ from rehue.rendering import render_array, render_file
 from rehue_shared.errors import ImageError
 from rehue_shared.images import open_image
 from support.image_files import file_of, seen
-from support.phone_files import movie, samsung_trailer
+from support.phone_files import gain_ramp, movie, samsung_trailer, ultra_hdr
 from support.pictures import picture
 
 PHOTO = np.ascontiguousarray(picture("astronaut")[100:260, 150:278])
@@ -68,6 +68,13 @@ def test_padding_hides_no_missing_rows(first, last, extra):
     markers = [found.start() for found in re.finditer(rb"\xff[\xd0-\xd7\xd9]", data)]
     with pytest.raises(ImageError, match="cut short"):
         open_image(data[: markers[first] - extra] + data[markers[last] :]).preview(20)
+
+
+def test_hundreds_of_padded_intervals_and_a_padded_gain_map_are_read():
+    photo = file_of(np.tile(PHOTO, (2, 1, 1)), "JPEG", restart_marker_blocks=1)
+    assert np.array_equal(render_array(open_image(padded(photo)), None), open_image(photo).raster().array())
+    hdr = ultra_hdr(PHOTO, gain_ramp(64, 80), restart_marker_rows=1)
+    assert render_file(open_image(padded(hdr)), None).data == render_file(open_image(hdr), None).data
 
 
 def test_the_slips_of_real_phones_are_read(real_data):

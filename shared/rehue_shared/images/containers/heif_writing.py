@@ -73,4 +73,4 @@ def _trailer(motion: Motion, place: int) -> bytes:
     """Return the boxes that follow the pictures, at `place`. Samsung's record of the video only points at it."""
     pointer = b"mpv2" + struct.pack(">II", place + BOX_HEADER_BYTES, len(motion.video))
     records = write_box(b"sefd", write_trailer(motion.records, pointer)[0]) if motion.records else b""
-    return write_box(b"mpvd", motion.video, records) if motion.video else records
+    return write_box(b"mpvd", motion.video) + records if motion.video else records

@@ -162,7 +162,11 @@ def _appended(photo: Picture, end: int, tags: Tags) -> tuple[list[Auxiliary], li
 def _auxiliary(picture: Picture, photo: Picture, photo_tags: Tags) -> Auxiliary | None:
     def decode() -> Pixels:
         check_auxiliary(picture.size, photo.size)
-        return turn(to_array(picture.decode())[..., :3], orientation_of(photo_tags.exif))
+        try:
+            pixels = to_array(picture.decode())
+        except ImageError:
+            pixels = to_array(picture.decode_padded())
+        return turn(pixels[..., :3], orientation_of(photo_tags.exif))
 
     tags = _tags(picture)
     if not (found := identify(decode, tags, photo_tags, iso=b"".join(picture.bodies(APP2, ISO_GAIN)))):

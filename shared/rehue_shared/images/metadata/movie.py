@@ -9,7 +9,8 @@ from rehue_shared.images.metadata.location import holds_coordinates, names_locat
 # The boxes that playing needs, by their parent. All others are blanked: makers put locations in many of their own.
 _NEEDED = {
     b"": {b"ftyp", b"moov", b"mdat", b"moof", b"mfra", b"sidx"},
-    b"moov": {b"mvhd", b"iods", b"trak", b"mvex", b"meta"},
+    b"moov": {b"mvhd", b"iods", b"trak", b"mvex", b"meta", b"udta"},
+    b"udta": {b"meta"},
     b"trak": {b"tkhd", b"tref", b"tapt", b"edts", b"mdia", b"meta"},
 }
 _PLAIN_TRACKS = (b"vide", b"soun", b"auxv", b"tmcd")
