@@ -1,6 +1,7 @@
-"""`enhance` beside one-click tools; then the default's restraint, steadiness and taste."""
+"""`enhance` beside one-click tools; then the default's restraint, steadiness and styles."""
 
 import csv
+import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,13 +13,23 @@ import cv2
 import numpy as np
 
 import rehue
-from benchmarks.enhancement_figures import SIDE, clipped, color_difference, imagemagick, psnr, small, stretch
+from benchmarks.enhancement_figures import (
+    SIDE,
+    clipped,
+    color_difference,
+    gray_world,
+    imagemagick,
+    psnr,
+    rawtherapee,
+    small,
+    stretch,
+)
+from benchmarks.enhancement_wild import real_faults
 from benchmarks.harness import Plot, Setup, Table
 from benchmarks.looks import LOOKS
-from rehue.rendering import render_pixels
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Method
-from rehue_shared.color import to_bytes
+from rehue_shared.color import to_bytes, to_floats, to_linear, to_srgb
 from rehue_shared.images import encode_pixels
 
 Row = list[str | int | float]
@@ -28,8 +39,16 @@ SCANS = ("page.png", "text.png")  # among scikit-image's samples
 PEERS: dict[str, Callable[[Path], Bytes]] = {
     "Nothing": small,
     "Auto-levels, 0.5% at each end": stretch,
+    "Gray world": gray_world,
     "ImageMagick `-normalize`": partial(imagemagick, "-normalize"),
     "ImageMagick `-auto-level`": partial(imagemagick, "-auto-level"),
+} | ({"RawTherapee's auto levels": rawtherapee} if shutil.which("rawtherapee-cli") else {})
+WHITE = (255, 255, 255)
+TWINS: dict[str, Callable[[Bytes], Bytes]] = {
+    "Crop": lambda photo: photo[len(photo) * 7 // 100 :, photo.shape[1] * 7 // 100 :],
+    "Patch": lambda photo: cv2.rectangle(photo.copy(), (9, 9, photo.shape[1] // 6, len(photo) // 6), WHITE, -1),
+    "Border": lambda photo: cv2.copyMakeBorder(photo, *[len(photo) // 16] * 4, cv2.BORDER_CONSTANT, value=WHITE),
+    "Size": lambda photo: cv2.resize(photo, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC),
 }
 
 
@@ -37,10 +56,11 @@ def run(setup: Setup) -> list[Table | Plot]:
     photos = {folder: setup.sample(f"enhance/{folder}", 6) for folder in [*TARGETS, "low"]}
     with tempfile.TemporaryDirectory() as data, rehue.Client(data=data) as client:
         return [
+            real_faults(client, setup, PEERS),
             quality(client, setup, photos),
             restraint(client, setup),
             steadiness(client, photos),
-            taste(client, setup, photos["good"][::2], draws=3 if setup.full else 1),
+            styles(client, setup, photos["good"][::2], draws=3 if setup.full else 1),
         ]
 
 
@@ -102,8 +122,8 @@ def restraint(client: rehue.Client, setup: Setup) -> Table:
     scores["all"] = scores["all but good"] + scores["good"]
     return Table(
         "Restraint",
-        "Mean ΔE00 done to pictures that need nothing. None was trained on, but the rules that recognize these kinds "
-        "were tuned on them, so expect more on others. The kinds are model-labelled.",
+        "Mean ΔE00 done to pictures that need nothing. None was trained on, but they are among the photos on which "
+        "the model was chosen. The kinds are model-labelled.",
         ["Kind", "Pictures", "Auto-levels", "rehue `auto`", "Returned `unchanged`"],
         [
             [kind, len(some), *np.mean(some, axis=0)[:2].tolist(), sum(unchanged for *_, unchanged in some)]
@@ -113,43 +133,28 @@ def restraint(client: rehue.Client, setup: Setup) -> Table:
 
 
 def steadiness(client: rehue.Client, photos: dict[str, list[Path]]) -> Table:
-    rng = np.random.default_rng(0)
-
     def moves(path: Path) -> list[float]:
-        photo, first = small(path), client.enhance(path)
-        result = first.preview(SIDE)
-        again = client.enhance(first.encode().data).preview(SIDE)
-        others = (client.enhance(encode_pixels(twin, "jpeg")).recipe for twin in (next_shot(photo, rng), larger(photo)))
-        as_others = [render_pixels(photo, recipe.correction) if recipe else photo for recipe in others]
-        return [color_difference(result, other) for other in (again, *as_others)]
+        photo = small(path)
+        result = client.enhance(photo).image
+        dimmed = to_bytes(to_srgb(0.95 * to_linear(to_floats(photo))))
+        recipes = [client.enhance(twin(photo)).recipe for twin in TWINS.values()]
+        as_twins = [rehue.apply(recipe, photo).image if recipe else photo for recipe in recipes]
+        others = [client.enhance(result).image, client.enhance(dimmed).image, *as_twins]
+        return [color_difference(result, other) for other in others]
 
-    rows: list[Row] = []
-    for folder, paths in photos.items():
-        scores = np.array([moves(path) for path in paths])
-        summary = np.stack([scores.mean(axis=0), np.percentile(scores, 90, axis=0)], axis=1)
-        rows.append([f"`{folder}`", len(paths), *summary.ravel().tolist()])
+    scores = {f"`{folder}`": [moves(path) for path in paths] for folder, paths in photos.items()}
+    scores["all"] = [score for some in scores.values() for score in some]
     return Table(
         "Steadiness",
-        "ΔE00 from `auto`'s result, as the mean and the 90th percentile. Again: the result's file, enhanced once more. "
-        "Burst: the photo under the adjustment of a simulated next shot, reframed by up to 2%, 1/30 stop off, with new "
-        "noise. Size: under the adjustment of a JPEG copy three times as long.",
-        ["Photos", "Number", "Again", "90%", "Burst", "90%", "Size", "90%"],
-        rows,
+        "ΔE00 from `auto`'s result, at the 90th percentile. First: the result enhanced once more, and the result "
+        "for the photo with 5% less light. Then: the photo under the adjustment of a copy that lost 7% of its width "
+        "and height, has a white patch over 3% of it, has a white border, or is three times as long.",
+        ["Photos", "Number", "Second pass", "Less light", *TWINS],
+        [[name, len(some), *np.percentile(some, 90, axis=0).tolist()] for name, some in scores.items()],
     )
 
 
-def next_shot(photo: Bytes, rng: np.random.Generator) -> Bytes:
-    top, bottom, left, right = (rng.uniform(0, 0.02, 4) * np.repeat(photo.shape[:2], 2)).astype(int)
-    framed = photo[top : len(photo) - bottom, left : photo.shape[1] - right]
-    exposed = framed * 2 ** (rng.choice([-1, 1]) / 30 / 2.2) + rng.normal(0, 1, framed.shape)
-    return to_bytes(exposed / 255)
-
-
-def larger(photo: Bytes) -> Bytes:
-    return cv2.resize(photo, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
-
-
-def taste(client: rehue.Client, setup: Setup, others: Sequence[Path], *, draws: int) -> Table:
+def styles(client: rehue.Client, setup: Setup, others: Sequence[Path], *, draws: int) -> Table:
     unseen = [setup.data / "enhance/high" / name for name, kind in held_out().items() if kind == "good"]
     groups = np.random.default_rng(0).permutation(len(unseen))[: draws * FAVORITES].reshape(draws, FAVORITES)
 
@@ -167,7 +172,7 @@ def taste(client: rehue.Client, setup: Setup, others: Sequence[Path], *, draws: 
         closed = 100 * (1 - np.array(styled) / default)
         rows.append([name, default, float(np.mean(styled)), float(closed.mean()), float(closed.min())])
     return Table(
-        "Taste",
+        "Styles",
         f"A style is trained on {FAVORITES} photos in a made-up look, which the shipped model never saw. Then "
         f"{len(others)} others are enhanced, and compared with themselves in that look. Sets of favorites: {draws}.",
         ["Look", "ΔE00, default", "ΔE00, `--style`", "Closed, %", "With the worst set, %"],

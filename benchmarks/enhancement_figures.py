@@ -1,6 +1,9 @@
 """How near an enhanced picture is to its target, and the one-click tools that it is compared with."""
 
+import os
 import subprocess
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -12,6 +15,7 @@ from rehue_shared.images import open_image
 
 SIDE = 512  # pictures are compared at no more than this length
 _SATURATED = 0.5  # percent of the values at each end, in auto-levels
+_GRAY_NORM = 6
 _LEAST_ERROR = 1e-5  # holds the PSNR of equal pictures to 50 dB
 
 
@@ -53,3 +57,22 @@ def stretch(path: Path) -> Bytes:
 def imagemagick(operator: str, path: Path) -> Bytes:
     command: list[str | Path] = ["convert", path, "-auto-orient", operator, "-depth", "8", "tiff:-"]
     return small(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+@cache
+def rawtherapee(path: Path) -> Bytes:
+    """RawTherapee's auto levels, with its default clipping and nothing else."""
+    with tempfile.TemporaryDirectory() as folder:
+        profile, output = Path(folder, "auto.pp3"), Path(folder, "result.png")
+        profile.write_text("[Exposure]\nAuto=true\nClip=0.02\n\n[Color Management]\nOutputProfile=RTv4_sRGB\n")
+        command: list[str | Path] = ["rawtherapee-cli", "-o", output, "-n", "-b8", "-p", profile, "-c", path]
+        settings = os.environ | {"RT_SETTINGS": folder, "RT_CACHE": folder}
+        subprocess.run(command, capture_output=True, check=True, env=settings)
+        return small(output.read_bytes())
+
+
+def gray_world(path: Path) -> Bytes:
+    """Shades of gray (Finlayson and Trezzi, 2004): scale each channel so that their means of a high power agree."""
+    colors = to_floats(small(path))
+    light = (colors**_GRAY_NORM).mean(axis=(0, 1)) ** (1 / _GRAY_NORM) + 1e-6
+    return to_bytes(colors * light.mean() / light)

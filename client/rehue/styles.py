@@ -1,4 +1,4 @@
-"""Train, list and remove styles. The photos stay here: only their signatures are uploaded."""
+"""Train, show, list and remove styles. The photos stay here: only their signatures are uploaded."""
 
 import time
 import uuid
@@ -6,6 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import cv2
+import numpy as np
+
+from rehue.enhance.messages import look_message
+from rehue_shared.arrays import Bytes
 from rehue_shared.cores import cores
 from rehue_shared.errors import ImageError, RehueError, TooLargeError, UnavailableError, UsageError
 from rehue_shared.images import ImageInput, open_image
@@ -23,6 +28,22 @@ Progress = Callable[[str, float], None]
 _BATCH_PHOTOS = 50  # 200 KB: little to send again on a poor link, and the largest style stays within its batches
 _POLL_SECONDS = 0.25
 _OUTAGE_SECONDS = 60  # a training outlives a restart of the server, so its client should too
+_THUMBNAIL = (12, 12)
+_SAME_PHOTO = 1.5  # mean levels between thumbnails: more than resizing or compressing makes, less than a next shot
+
+
+@dataclass(frozen=True)
+class Look:
+    """What a style has learned."""
+
+    name: str
+    photos: int
+    settings: dict[str, float]
+    """How it moves the controls of `auto`, after mending. Empty if the photos showed no look."""
+    eagerness: float
+    """How much more readily it takes a photo for faulty, in log-odds. Low-quality photos teach this."""
+    message: str
+    """The look in words."""
 
 
 @dataclass
@@ -36,9 +57,13 @@ class Trained:
     """Low-quality photos that were used."""
     gray: int = 0
     """Good photos that were left out for having no color."""
+    copies: int = 0
+    """Good photos that were left out for being copies of others."""
     unreadable: list[str] = field(default_factory=list)
     """For each photo that could not be read, its name and the cause."""
     bytes_up: int = 0
+    message: str = ""
+    """The look in words, or that none was found."""
 
 
 class Styles:
@@ -65,13 +90,20 @@ class Styles:
         photos, low = list(photos), list(low)
         if (total := len(photos) + len(low)) > MAX_STYLE_PHOTOS:
             raise TooLargeError(f"A style takes at most {MAX_STYLE_PHOTOS:,} photos, not {total:,}. Choose fewer.")
+        require_enough(len(photos))
         report = progress or (lambda _stage, _share: None)
         for number, batch in enumerate(_batches(photos, low, summary, report)):
             body = batch.to_bytes()
             self._service.upload_signatures(summary.name, job, number, body)
             summary.bytes_up += len(body)
         self._wait(summary.name, job, report)
+        summary.message = self.show(summary.name).message
         return summary
+
+    def show(self, name: str) -> Look:
+        """Tell what a style has learned, in numbers and in words."""
+        learned = self._service.style_look(check_name(name, what="style"))
+        return Look(learned.name, learned.photos, learned.look, learned.eagerness, look_message(learned.look))
 
     def remove(self, name: str) -> None:
         """Delete a style."""
@@ -96,6 +128,29 @@ class Styles:
         report("training", 1)
 
 
+@dataclass(frozen=True)
+class _Read:
+    example: Example
+    thumbnail: Bytes
+
+
+class _Seen:
+    """Thumbnails of the photos so far, by which a copy is known even in another size or format."""
+
+    def __init__(self, most: int) -> None:
+        self._thumbnails, self._means = np.empty((most, *_THUMBNAIL, 3), np.int16), np.full(most, np.inf)
+        self._count = 0
+
+    def add(self, thumbnail: Bytes) -> bool:
+        """Remember a photo, and tell whether it is new."""
+        near = self._thumbnails[np.abs(self._means - thumbnail.mean()) < _SAME_PHOTO]
+        if (np.abs(near - thumbnail).mean(axis=(1, 2, 3)) < _SAME_PHOTO).any():
+            return False
+        self._thumbnails[self._count], self._means[self._count] = thumbnail, thumbnail.mean()
+        self._count += 1
+        return True
+
+
 def _batches(
     photos: Sequence[ImageInput], low: Sequence[ImageInput], summary: Trained, report: Progress
 ) -> Iterator[Batch]:
@@ -103,16 +158,19 @@ def _batches(
     total = len(photos) + len(low)
     good: list[Example] = []
     poor: list[Example] = []
-    for index, example in enumerate(in_order(_measure, enumerate([*photos, *low], 1), threads=cores())):
-        if isinstance(example, str):
-            summary.unreadable.append(example)
+    favorites = _Seen(len(photos))
+    for index, read in enumerate(in_order(_measure, enumerate([*photos, *low], 1), threads=cores())):
+        if isinstance(read, str):
+            summary.unreadable.append(read)
         elif index >= len(photos):
-            poor.append(example)
+            poor.append(read.example)
             summary.low += 1
-        elif example.paper.is_gray:
+        elif read.example.paper.is_gray:
             summary.gray += 1
+        elif not favorites.add(read.thumbnail):
+            summary.copies += 1
         else:
-            good.append(example)
+            good.append(read.example)
             summary.photos += 1
         report("reading", (index + 1) / total)
         if len(good) + len(poor) == _BATCH_PHOTOS:
@@ -125,15 +183,16 @@ def _batches(
 
 
 def _require_enough(summary: Trained) -> None:
-    dropped = {"gray": summary.gray, "unreadable": len(summary.unreadable)}
+    dropped = {"gray": summary.gray, "repeated": summary.copies, "unreadable": len(summary.unreadable)}
     counts = " and ".join(f"{count} {kind}" for kind, count in dropped.items() if count)
     require_enough(summary.photos, note=counts and f", besides {counts}")
 
 
-def _measure(numbered: tuple[int, ImageInput]) -> Example | str:
+def _measure(numbered: tuple[int, ImageInput]) -> _Read | str:
     """Return a photo's signatures, or why it has none."""
     number, photo = numbered
     try:
-        return Example.measure(open_image(photo).preview(CORE_SIDE))
+        preview = open_image(photo).preview(CORE_SIDE)
+        return _Read(Example.measure(preview), cv2.resize(preview.pixels, _THUMBNAIL, interpolation=cv2.INTER_AREA))
     except (ImageError, TooLargeError) as error:
         return f"{photo if isinstance(photo, str | Path) else f'photo {number}'}: {error}"

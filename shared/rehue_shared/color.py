@@ -4,13 +4,18 @@ Colors are float arrays (..., 3) in RGB order, sRGB-encoded, with 0 for black an
 outside that range stand for colors outside the sRGB gamut, and pass through every function here.
 """
 
-import numpy as np
+from typing import Any
 
-from rehue_shared.arrays import Bytes, Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from rehue_shared.arrays import Bytes, Element, Floats
 
 LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG
 OPPONENT_AXES = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 """Orthonormal rows: brightness, red against blue, and magenta against green."""
+CAMERA_TO_SRGB = np.array([[1.75, -0.73, -0.02], [-0.18, 1.64, -0.46], [0.03, -0.5, 1.47]], np.float32)
+"""From a typical camera's balanced RGB to linear sRGB: the mean of a Canon 5DS R and a Nikon D810. It keeps white."""
 
 _XYZ_FROM_RGB = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 _RELATIVE_XYZ = (_XYZ_FROM_RGB / _XYZ_FROM_RGB.sum(axis=1, keepdims=True)).astype(np.float32)  # white is (1, 1, 1)
@@ -29,27 +34,41 @@ def to_bytes(colors: Floats) -> Bytes:
     return np.asarray(np.rint(np.clip(colors, 0, 1) * 255), np.uint8)
 
 
-def power(base: Floats, exponent: Floats | float) -> Floats:
+def power(base: Floats, exponent: Floats | float, xp: Any = np) -> Floats:
     """Raise positive values to a power. NumPy vectorizes `exp` and `log` on more processors than it does `**`."""
-    raised: Floats = np.exp(np.log(base) * exponent)
+    raised: Floats = xp.exp(xp.log(base) * exponent)
     return raised
 
 
-def to_linear(encoded: Floats) -> Floats:
-    """Turn sRGB values of any shape into linear light."""
-    return np.where(encoded > 0.04045, power((np.maximum(encoded, 0.04045) + 0.055) / 1.055, 2.4), encoded / 12.92)
+def to_linear(encoded: Floats, xp: Any = np) -> Floats:
+    """Turn sRGB values of any shape into linear light. `xp` is their array library."""
+    curved = power((encoded.clip(0.04045) + 0.055) / 1.055, 2.4, xp)
+    linear: Floats = xp.where(encoded > 0.04045, curved, encoded / 12.92)
+    return linear
 
 
-def to_srgb(linear: Floats) -> Floats:
-    """Turn linear light of any shape into sRGB values."""
+def to_srgb(linear: Floats, xp: Any = np) -> Floats:
+    """Turn linear light of any shape into sRGB values. `xp` is their array library."""
     # The straight foot is the lower of the two below the knee, and the curve above it.
-    encoded: Floats = np.minimum(1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055, linear * 12.92)
+    encoded: Floats = xp.minimum(1.055 * power(linear.clip(0.0031308), 1 / 2.4, xp) - 0.055, linear * 12.92)
     return encoded
 
 
 def luma(colors: Floats | Bytes) -> Floats:
     """Return the brightness (...) of colors (..., 3), on their own scale."""
     return colors @ LUMA_WEIGHTS
+
+
+def largest_channel(colors: NDArray[Element]) -> NDArray[Element]:
+    """Return HSV's value (...) of colors (..., 3). Many times faster than a maximum along the last axis."""
+    largest: NDArray[Element] = np.maximum(np.maximum(colors[..., 0], colors[..., 1]), colors[..., 2])
+    return largest
+
+
+def smallest_channel(colors: NDArray[Element]) -> NDArray[Element]:
+    """Return how much white (...) is in colors (..., 3)."""
+    smallest: NDArray[Element] = np.minimum(np.minimum(colors[..., 0], colors[..., 1]), colors[..., 2])
+    return smallest
 
 
 def to_lab(colors: Floats) -> Floats:
@@ -71,6 +90,12 @@ def from_lab(lab: Floats) -> Floats:
     curved = np.maximum(roots, _LAB_KNEE)
     xyz = curved * curved * curved + (roots - curved) * (3 * _LAB_KNEE**2)
     return to_srgb(xyz @ np.linalg.inv(_RELATIVE_XYZ).T)
+
+
+def angle_between(first: Floats, second: Floats) -> Floats:
+    """Return the degrees (...) between RGB vectors (..., 3): a difference of color, whatever the brightness."""
+    degrees: Floats = np.degrees(np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), np.vecdot(first, second)))
+    return degrees
 
 
 def delta_e(first: Floats, second: Floats) -> Floats:

@@ -1,55 +1,85 @@
-"""Train the shipped model of `auto`: python -m training.auto FOLDER"""
+"""Train the shipped model of `auto`: python -m training.auto DATA"""
 
 import argparse
 import csv
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
+import torch
 
-from rehue_server.enhance.auto.features import describe
+from rehue_server.enhance.auto.features import extract_features
 from rehue_server.enhance.auto.model import MODEL_FILE, Model
-from rehue_shared.arrays import Bytes
-from rehue_shared.color import to_floats
-from rehue_shared.images import IMAGE_SUFFIXES, Preview, open_image
-from rehue_shared.signature.core import CORE_SIDE, measure_core
-from training.auto.examples import make_edited, make_examples
-from training.auto.learning import Schedule, learn_network, learn_sliders
+from training.auto import looks
+from training.auto.examples import Examples, Maker
+from training.auto.learning import Schedule, Weights, learn_mending, read_cores
+from training.auto.photos import Photos, read_photos
+from training.auto.validation import validate
 
-VIEWS = 36_000  # each takes about 12 ms; more teach little that a few hundred photos have not
+CHUNKS, CHUNK = 30, 4000  # of examples; each takes about 3 ms
+LOOKS = 3000
+_TRAINING, _VALIDATION, _LOOKS = range(3)  # random streams
 
 
-def train_model(photos: Sequence[Bytes], *, seed: int, views: int, schedule: Schedule) -> Model:
-    """Learn from good photos, each at most `CORE_SIDE` long."""
-    for_examples, for_learning, for_edits, for_sliders = np.random.default_rng(seed).spawn(4)
-    network = learn_network(*make_examples(photos, for_examples, views=views), for_learning, schedule)
-    # An edit leaves fainter traces than a fault, so a network of the same strength would rather learn the photos.
-    restrained = replace(schedule, hidden=(128, 64), decay=1, noise=0.15)
-    sliders = learn_sliders(*make_edited(photos, for_edits, views=views), for_sliders, restrained)
-    cores = np.array([measure_core(Preview(photo)).colors for photo in photos])
-    return Model(network, sliders, cores, network.standardize(describe(to_floats(cores))))
+def train_model(
+    training: Photos, validation: Photos, *, seed: int, scale: float = 1, cache: Path | None = None
+) -> tuple[Model, str]:
+    """Return the model, and its figures on the validation photos. `scale` shrinks the whole run, for a trial."""
+
+    def scaled(count: int) -> int:
+        return max(round(count * scale), 10)
+
+    def chunk(maker: Maker, *stream: int) -> Examples:
+        file = cache and cache / f"{'-'.join(map(str, (seed, *stream, scaled(CHUNK))))}.npz"
+        return _kept(file, lambda: maker.examples(scaled(CHUNK), np.random.default_rng([seed, *stream])))
+
+    maker = Maker(training)
+    examples = Examples.joined([chunk(maker, _TRAINING, number) for number in range(CHUNKS)])
+    schedule = replace(Schedule(), steps=scaled(Schedule.steps))
+    mending = learn_mending(examples, read_cores(examples.cores, extract_features), schedule, Weights(), seed)
+
+    rng = np.random.default_rng([seed, _LOOKS])
+    colors = looks.typical_colors(training, rng)
+    taught = looks.make_looks(training, colors, scaled(LOOKS), rng)
+    unseen = looks.make_looks(validation, colors, scaled(LOOKS // 4), rng)
+    reader = looks.learn_looks(taught, unseen, replace(looks.SCHEDULE, steps=scaled(looks.SCHEDULE.steps)), seed)
+    return Model(mending, reader, colors), validate(mending, chunk(Maker(validation), _VALIDATION, 0))
+
+
+def _kept(file: Path | None, make: Callable[[], Examples]) -> Examples:
+    """Make examples, or read them from the file in which an earlier run kept them."""
+    if file and file.exists():
+        with np.load(file) as arrays:
+            return Examples(**arrays)
+    examples = make()
+    if file:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(partial := file.with_suffix(".partial.npz"), **vars(examples))
+        partial.replace(file)
+    return examples
 
 
 def main() -> None:
-    """Train on a folder of good photos, and write the model's file."""
+    """Train, write the model's file, and print its figures."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="good photos")
-    parser.add_argument("--hold-out", type=Path, help="a CSV file whose column 'file' names photos to leave out")
+    parser.add_argument("data", type=Path, help="the folder that holds enhance/high and wild/train")
+    parser.add_argument("--hold-out", type=Path, help="a CSV file whose column 'file' names photos not to train on")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--views", type=int, default=VIEWS)
-    parser.add_argument("--steps", type=int, default=Schedule.steps)
+    parser.add_argument("--scale", type=float, default=1, help="the share of the examples and steps, for a trial")
+    parser.add_argument("--cache", type=Path, help="keeps the examples for the next run; empty it when they change")
     parser.add_argument("--output", type=Path, default=MODEL_FILE)
     options = parser.parse_args()
+    # One thread gives the same sums on every run, and arrays this small gain little from more.
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    cv2.setNumThreads(1)
     rows = csv.DictReader(options.hold_out.read_text().splitlines() if options.hold_out else [])
-    held_out = {row["file"] for row in rows}
-    paths = [path for path in sorted(options.folder.iterdir()) if path.suffix.lower() in IMAGE_SUFFIXES]
-    photos = [open_image(path).preview(CORE_SIDE).pixels for path in paths if path.name not in held_out]
-    if not photos:
-        parser.error(f"{options.folder} holds no photos to train on")
-    model = train_model(photos, seed=options.seed, views=options.views, schedule=Schedule(steps=options.steps))
+    photos = read_photos(options.data, {row["file"] for row in rows})
+    model, figures = train_model(*photos, seed=options.seed, scale=options.scale, cache=options.cache)
     options.output.write_bytes(model.to_bytes())
-    print(f"Wrote {options.output} from {len(photos)} photos of {len(paths)}.")
+    print(f"{figures}\nWrote {options.output}.")
 
 
 if __name__ == "__main__":

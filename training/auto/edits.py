@@ -1,8 +1,4 @@
-"""Made-up edits of known size, from which a second network learns to tell an edit from a subject.
-
-Editors differ in the color space in which they bend tones and scale saturation, and each space leaves other traces. So
-each edit is made in one of three.
-"""
+"""Random looks, as photo editors make them. They work in RGB or in CIELAB, because editors differ in that."""
 
 from collections.abc import Callable
 
@@ -10,43 +6,34 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rehue_shared.arrays import Bytes, Floats
-from rehue_shared.color import to_bytes
+from rehue_shared.arrays import Floats
+from rehue_shared.color import power
+from training.auto.faults import s_curve, saturate
 
-_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
-_USED = 0.5  # the chance that an edit moves a given slider
-_SLIDERS = 8
-
-
-def edit(pixels: Bytes, rng: Generator) -> tuple[Bytes, Floats]:
-    """Return the pixels under a random edit, and how far it moved each slider. 1 is a clear change."""
-    sizes = rng.standard_normal(_SLIDERS, np.float32) * (rng.random(_SLIDERS) < _USED)
-    warmth, tint, brightness, black, white, curve, contrast, saturation = sizes
-    tones = _LEVELS + np.clip(0.55 * curve, -1, 1) * _LEVELS * (1 - _LEVELS) * (2 * _LEVELS - 1)
-    tones = (0.45 + (tones - 0.45) * 2 ** (0.12 * contrast)).clip(0, 1) ** 2 ** (-0.25 * brightness)
-    tones += 0.06 * white * tones - 0.07 * black * (1 - tones)
-    graded = _SPACES[rng.integers(len(_SPACES))](pixels, tones, 2 ** (0.5 * float(saturation)))
-    # A cast grows with the light if it is a white balance, and is more even if it is a toning.
-    cast = _LEVELS[:, None] ** rng.random() * (0.06 * warmth, -0.035 * tint, -0.06 * warmth)
-    return cv2.LUT(graded, to_bytes(_LEVELS[:, None] + cast)[None]), sizes
+# The usual sizes of warmth, tint, brightness, black, white, contrast and saturation.
+_SIZES = np.array([0.1, 0.035, 0.35, 0.08, 0.07, 0.5, 0.45])
+_SHARE_MOVED = 0.5
 
 
-def _in_rgb(pixels: Bytes, tones: Floats, saturation: float) -> Bytes:
-    gray = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    return cv2.LUT(cv2.addWeighted(pixels, saturation, gray, 1 - saturation, 0), to_bytes(tones))
+def random_edit(rng: Generator) -> Callable[[Floats], Floats]:
+    """Return an edit of sRGB pictures (height, width, 3) in 0..1."""
+    amounts = rng.normal(0, _SIZES) * (rng.random(len(_SIZES)) < _SHARE_MOVED)
+    warmth, tint, brightness, black, white, contrast, saturation = amounts.tolist()
+    in_lab, reach = rng.random() < 0.5, rng.uniform(0.3, 1)
 
+    def tone(values: Floats) -> Floats:
+        curved = s_curve(power(values.clip(1e-4, 1), 2**-brightness), float(np.clip(contrast, -1, 1)))
+        toned: Floats = (black + (1 + white - black) * curved).clip(0, 1)
+        return toned
 
-def _in_lab(pixels: Bytes, tones: Floats, saturation: float) -> Bytes:
-    opponent = _LEVELS + (_LEVELS - _LEVELS[128]) * (saturation - 1)
-    return _through(pixels, cv2.COLOR_RGB2Lab, (tones, opponent, opponent), cv2.COLOR_Lab2RGB)
+    def edit(picture: Floats) -> Floats:
+        if not in_lab:
+            gains = np.exp2([warmth + tint, -tint, tint - warmth], dtype=np.float32)
+            return saturate(tone(picture * gains), 2**saturation).clip(0, 1)
+        lightness, a, b = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2Lab))
+        lightness = tone(lightness / 100)
+        shift = 100 * lightness**reach
+        a, b = a * 2**saturation + shift * (tint + warmth / 5), b * 2**saturation + shift * warmth
+        return cv2.cvtColor(cv2.merge([100 * lightness, a, b]), cv2.COLOR_Lab2RGB).clip(0, 1)
 
-
-def _in_hsv(pixels: Bytes, tones: Floats, saturation: float) -> Bytes:
-    return _through(pixels, cv2.COLOR_RGB2HSV, (_LEVELS, _LEVELS * saturation, tones), cv2.COLOR_HSV2RGB)
-
-
-def _through(pixels: Bytes, there: int, curves: tuple[Floats, Floats, Floats], back: int) -> Bytes:
-    return cv2.cvtColor(cv2.LUT(cv2.cvtColor(pixels, there), to_bytes(np.dstack(curves))), back)
-
-
-_SPACES: list[Callable[[Bytes, Floats, float], Bytes]] = [_in_rgb, _in_lab, _in_hsv]
+    return edit

@@ -1,158 +1,166 @@
-"""Made-up faults of many kinds and grades.
-
-A fault is a change of saturation and then a curve for each channel, so that it costs a picture two OpenCV calls. The
-functions below bend curves (n, 256, 3), each of the n in its own way.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""Faults as cameras, air and age make them. Each takes a good photo (side, side, 3) as sRGB in 0..1, and spoils it."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from rehue_shared.adjustment.paper import saturation_matrix
+from rehue_shared.adjustment.regions import region_brightness
 from rehue_shared.arrays import Bytes, Floats
-from rehue_shared.color import LUMA_WEIGHTS, to_bytes, to_linear, to_srgb
+from rehue_shared.color import (
+    CAMERA_TO_SRGB,
+    LUMA_WEIGHTS,
+    largest_channel,
+    luma,
+    power,
+    smallest_channel,
+    to_bytes,
+    to_linear,
+    to_srgb,
+)
 
-_KEEP = np.eye(3)
-_TO_GRAY = np.tile(LUMA_WEIGHTS, (3, 1))
-_QUARTER_TURN = np.array([[0, 1, -1], [-1, 0, 1], [1, -1, 0]]) / 3**0.5  # of hue, around gray
-_SEVERAL = 0.6  # the share of photos in which other faults may join the main one
-
-
-@dataclass(frozen=True)
-class Recoloring:
-    """A color matrix (3, 3), then a table (256, 3)."""
-
-    matrix: Floats
-    table: Bytes
-
-    def __call__(self, pixels: Bytes) -> Bytes:
-        return cv2.LUT(cv2.transform(pixels, self.matrix), self.table[None])
-
-
-def _draw(rng: Generator, curves: Floats, low: float, high: float, *, channels: int = 1) -> Floats:
-    return rng.uniform(low, high, (len(curves), 1, channels)).astype(np.float32)
+DAYLIGHT = np.ones(3, np.float32)
+_CANON_LESS_NIKON = np.array([[0.336, -0.68, 0.344], [0.004, 0.105, -0.109], [0.023, -0.137, 0.114]], np.float32)
+_NOISE = np.random.default_rng(0).standard_normal(2**20, np.float32)  # drawing it anew would take longest of all
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 
 
-def _scale(curves: Floats, pivot: Floats, factor: Floats) -> Floats:
-    scaled: Floats = pivot + (curves - pivot) * factor
-    return scaled
+def random_light(rng: Generator, *, mild: bool = False) -> Floats:
+    """Return a light that the camera was not set for, in its RGB: mostly lamps, then shade, tubes and stage lights."""
+    kind = rng.random()
+    if mild:
+        warmth, magenta = rng.normal(0, 0.25), rng.normal(0, 0.07)
+    elif kind < 0.55:
+        warmth = rng.uniform(0.4, 2.2) if rng.random() < 0.7 else rng.uniform(2, 3.4)
+        magenta = rng.normal(-0.05 * warmth, 0.1 + 0.04 * warmth)
+    elif kind < 0.85:
+        warmth, magenta = -rng.uniform(0.3, 2.2), rng.normal(0.03, 0.15)
+    else:
+        warmth, magenta = rng.normal(0, 0.6), rng.choice([-1, 1]) * rng.uniform(0.2, 0.9)
+    return np.exp2([magenta + warmth / 2, 0, magenta - warmth / 2], dtype=np.float32)
 
 
-def _expose(curves: Floats, stops: Floats) -> Floats:
-    return to_srgb(to_linear(curves) * 2**stops)
+def shoot(
+    photo: Floats,
+    rng: Generator,
+    *,
+    light: Floats = DAYLIGHT,
+    stops: Floats | float = 0,
+    curves: tuple[float, float] | None = None,
+    flare: float = 0,
+) -> Floats:
+    """Take the picture again: undo its tone curve, light and expose the sensor, clip there, and develop.
+
+    `curves` are the contrasts of the tone curve that is undone and of the new one. By default they are equal.
+    """
+    undone, applied = curves or (rng.uniform(0, 0.7),) * 2
+    scene = cv2.LUT(to_bytes(photo), to_linear(np.interp(_LEVELS, s_curve(_LEVELS, undone), _LEVELS).astype("f4")))
+    # What is white in the photo was brighter still in the scene, by an unknown amount.
+    blown = ((smallest_channel(photo) - 0.9) * 10).clip(0, 1)
+    exposure = np.exp2(stops + blown * blown * max(rng.uniform(-1, 3), 0), dtype=np.float32)
+    develop = CAMERA_TO_SRGB + rng.uniform(-0.7, 0.7) * _CANON_LESS_NIKON
+    metered = light / (LUMA_WEIGHTS @ light)
+    sensor = cv2.transform(scene * exposure[..., None] + flare, metered[:, None] * np.linalg.inv(develop))
+    return s_curve(to_srgb(cv2.transform(np.minimum(sensor, 1), develop).clip(0, 1)), applied)
 
 
-def _sink(curves: Floats, stops: Floats) -> Floats:
-    """Darken in linear light while white stays white, as under a camera's tone curve."""
-    light, gain = to_linear(curves), 2**-stops
-    return to_srgb(gain * light / (1 + (gain - 1) * light))
+def misexpose(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Miss the exposure by up to three stops down or two up."""
+    stops = -rng.uniform(0.6, 3) if rng.random() < 0.8 else rng.uniform(0.6, 1.8)
+    return shoot(photo, rng, light=light, stops=stops)
 
 
-def leave_raw(curves: Floats, rng: Generator) -> Floats:
-    """An unretouched camera file: no contrast curve, and headroom kept for the highlights."""
-    eased = 0.5 - np.sin(np.arcsin(1 - 2 * curves) / 3)  # undoes the S-curve 3x² − 2x³
-    flat = curves + (eased - curves) * _draw(rng, curves, 0.1, 0.9)
-    flat += (1 - flat) * _draw(rng, curves, 0, 0.06)
-    return _expose(_sink(flat, _draw(rng, curves, 0, 1.3)), -_draw(rng, curves, -0.2, 1.5).clip(0, None))
+def nearly_black(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Shoot a room with far too little light."""
+    curve = rng.uniform(0, 0.4)
+    return shoot(photo, rng, light=light, stops=-rng.uniform(2.5, 6.5), curves=(curve, curve * rng.random()))
 
 
-def bend(curves: Floats, rng: Generator) -> Floats:
-    """A wrong gamma: muddy or washed-out midtones."""
-    bent: Floats = curves ** (2 ** (np.sign(_draw(rng, curves, -1, 1)) * _draw(rng, curves, 0.1, 0.9)))
-    return bent
+def render_flat(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Develop as a raw file is before any retouching: exposed for the highlights, with flare, no curve, pale color."""
+    stops = -rng.uniform(0, 1.6) if rng.random() < 0.45 else -rng.uniform(1, 3.6)
+    flare = 2**stops * rng.uniform(0, 0.17) ** 2
+    flat = shoot(photo, rng, light=light, stops=stops, curves=(rng.uniform(0.15, 0.9), 0), flare=flare)
+    return saturate(flat, rng.uniform(0.55, 1))
 
 
-def backlight(curves: Floats, rng: Generator) -> Floats:
-    """Exposed for the sky: all but the brightest tones are too dark."""
-    sky = (curves / _draw(rng, curves, 0.7, 1)).clip(0, 1) ** 3
-    return _expose(curves, -_draw(rng, curves, 1, 3.5) * (1 - sky))
+def backlight(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Put all but the brightest regions, which mostly lie high, into shade."""
+    height = np.linspace(1, 0, len(photo), dtype=np.float32)[:, None]
+    regions = region_brightness(to_bytes(photo)) + rng.uniform(0, 0.25) * height
+    # The gap between the two classes of Otsu's method is where a sky or a window ends.
+    edge = cv2.threshold(to_bytes(regions / 1.25), 0, 1, cv2.THRESH_OTSU)[0] / 255 * 1.25
+    edge = max(edge, np.quantile(regions[::4, ::4], rng.uniform(0.4, 0.8)))
+    lit = ((regions - edge) / rng.uniform(0.06, 0.25) + 0.5).clip(0, 1)
+    return shoot(photo, rng, light=light, stops=lit * rng.uniform(0, 0.5) - (1 - lit) * rng.uniform(1.2, 3.3))
 
 
-def harden(curves: Floats, rng: Generator) -> Floats:
-    """Too much contrast, as an overdone correction leaves."""
-    pivot = _draw(rng, curves, 0.3, 0.6)
-    return _scale(curves, pivot, _draw(rng, curves, 1.15, 1.6))
-
-
-def cast(curves: Floats, rng: Generator) -> Floats:
-    """A wrong white balance: mostly too warm or too cool, less often green or magenta."""
-    warm, green = _draw(rng, curves, -0.65, 0.65), _draw(rng, curves, -0.45, 0.45) * _draw(rng, curves, 0, 1)
-    stops = np.concatenate([warm, green, -warm], axis=2)
-    return _expose(curves, stops - stops.max(axis=2, keepdims=True) * _draw(rng, curves, -0.5, 1.5).clip(0, 1))
-
-
-def haze(curves: Floats, rng: Generator) -> Floats:
-    veil = _draw(rng, curves, 0.6, 1) + _draw(rng, curves, -0.06, 0.06, channels=3) * _draw(rng, curves, 0, 1)
-    hazy: Floats = curves + (veil - curves) * _draw(rng, curves, 0.06, 0.5)
+def haze(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Add airlight, more of it toward the top, where things are far."""
+    distance = 1 + rng.uniform(0, 0.6) * np.linspace(1, -1, len(photo), dtype=np.float32)[:, None, None]
+    clear = np.exp(-rng.uniform(0.15, 0.8) * distance)
+    airlight = rng.uniform(0.5, 0.95) * light**0.3
+    hazy: Floats = (photo * clear + (1 - clear) * airlight).astype(np.float32)
     return hazy
 
 
-def flatten(curves: Floats, rng: Generator) -> Floats:
-    pivot = _draw(rng, curves, 0.25, 0.6)
-    return _scale(curves, pivot, _draw(rng, curves, 0.45, 0.9))
+def fade(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Age a print: each dye loses density at its own rate, cyan mostly first, and the paper yellows."""
+    loss = rng.uniform(0.05, 0.25) + rng.normal([0.05, 0, 0], 0.04)
+    paper = rng.uniform(0.8, 1) * (1 - rng.uniform(0, 0.15) * np.array([0, 0.35, 1])) * light**0.2
+    dyes = power(saturate(photo, rng.uniform(0.6, 1)).clip(1e-3), np.exp(rng.normal(-0.05, 0.08, 3)).astype("f4"))
+    faded: Floats = (paper * (loss.clip(0) + (1 - loss.clip(0)) * dyes)).astype(np.float32)
+    return faded
 
 
-def overexpose(curves: Floats, rng: Generator) -> Floats:
-    stops = _draw(rng, curves, 0.3, 1.5)
-    return np.where(_draw(rng, curves, 0, 1) < 0.6, _expose(curves, stops), _sink(curves, -1.5 * stops))
+def misedit(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Make up to three of the mistakes of a scanner, a converter or a hasty edit."""
+    curve: Floats = _LEVELS[:, None]
+    saturation = 1.0
+    for mistake in rng.choice(6, rng.integers(1, 4), replace=False, p=[0.22, 0.22, 0.22, 0.17, 0.1, 0.07]):
+        if mistake == 0:
+            curve = curve ** (2 ** (rng.choice([-1, 1], p=[0.35, 0.65]) * rng.uniform(0.25, 0.85)))
+        elif mistake == 1:
+            pivot = rng.uniform(0.25, 0.65)
+            curve = pivot + (curve - pivot) * rng.uniform(0.45, 0.88)
+        elif mistake == 2:
+            saturation = rng.uniform(0.45, 0.85)
+        elif mistake == 3:
+            curve = to_srgb(to_linear(curve) * 2 ** -rng.uniform(0.4, 2.4))
+        elif mistake == 4:
+            curve = curve + (rng.uniform(0.6, 1) - curve) * rng.uniform(0.1, 0.45)
+        else:
+            curve = to_srgb(to_linear(curve) * 2 ** rng.uniform(0.4, 1.3)).clip(0, 1)
+    table = to_srgb(to_linear(curve) * (light / (LUMA_WEIGHTS @ light)) ** 1.5)
+    return cv2.LUT(to_bytes(saturate(photo, saturation)), table[None].astype(np.float32))
 
 
-def underexpose(curves: Floats, rng: Generator) -> Floats:
-    return _expose(curves, -_draw(rng, curves, 0.3, 2.5))
+def expose_well(scene: Floats, rng: Generator) -> Floats:
+    """Brighten a measured scene as a photographer would, and keep its colors, which are known to be right."""
+    brightness = luma(scene[::2, ::2])
+    wanted = rng.normal(0.47, 0.02) / (brightness.mean() + 1e-3)
+    gain = max(min(wanted, 1.1 / (np.quantile(brightness, 0.97) + 1e-3)), np.sqrt(wanted), 1)
+    peak = largest_channel(scene)[..., None]
+    exposed: Floats = scene * (gain / np.sqrt(np.sqrt(1 + (gain**4 - 1) * (peak * peak) ** 2)))
+    return exposed.astype(np.float32)
 
 
-def blacken(curves: Floats, rng: Generator) -> Floats:
-    """A shot several stops too dark, in which lamps and windows may still be bright."""
-    stops, sunk = _draw(rng, curves, 2, 6), _draw(rng, curves, 0, 1.3).clip(0, 1)
-    return _expose(_sink(curves, stops * sunk), -stops * (1 - sunk))
+def saturate(photo: Floats, factor: float) -> Floats:
+    """Scale each color's distance from its gray."""
+    return cv2.transform(photo, saturation_matrix(factor))
 
 
-# How often each fault is the main one, and how often it joins another in a photo that has several.
-_TONE_FAULTS: dict[Callable[[Floats, Generator], Floats], tuple[float, float]] = {
-    leave_raw: (0.2, 0),
-    bend: (0.11, 0.35),
-    backlight: (0.06, 0),
-    harden: (0.02, 0),
-    cast: (0.08, 0.5),
-    haze: (0.1, 0.12),
-    flatten: (0.1, 0.25),
-    overexpose: (0.07, 0.05),
-    underexpose: (0.12, 0.2),
-    blacken: (0.07, 0),
-}
-# The same for saturation, by the range of its factor.
-_SATURATION_FAULTS = {(0.5, 0.95): (0.05, 0.5), (1.2, 1.8): (0.02, 0.03)}
+def record(photo: Floats, rng: Generator) -> Bytes:
+    """Add the noise that is left in a reduced picture, round, and at times compress."""
+    noise = _NOISE[rng.integers(len(_NOISE) - photo.size) :][: photo.size]
+    pixels = to_bytes(photo + noise.reshape(photo.shape) * (rng.uniform(0, 0.08) ** 2))
+    if rng.random() < 0.2:
+        _, data = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(80, 98))])
+        pixels = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
+    return pixels
 
 
-def draw_faults(count: int, rng: Generator) -> list[Recoloring]:
-    """Return ways to spoil a photo, each with one main fault and often more."""
-    main_shares, joining = np.array([*_TONE_FAULTS.values(), *_SATURATION_FAULTS.values()]).T
-    present = (rng.random(count) < _SEVERAL) & (rng.random((len(joining), count)) < joining[:, None])
-    present[rng.choice(len(main_shares), count, p=main_shares), np.arange(count)] = True
-
-    curves, saturation = _straight_curves(count), np.ones(count)
-    for fault, hit in zip(_TONE_FAULTS, present, strict=False):
-        curves[hit] = fault(curves[hit], rng).clip(0, 1)
-    for factors, hit in zip(_SATURATION_FAULTS, present[len(_TONE_FAULTS) :], strict=True):
-        saturation[hit] = rng.uniform(*factors, hit.sum())
-    return _recolorings(saturation, np.zeros(count), curves)
-
-
-def draw_manners(count: int, rng: Generator) -> list[Recoloring]:
-    """Return ways in which another good photographer might have finished a photo. Black and white stay."""
-    curves = _straight_curves(count)
-    lift, contrast = rng.normal(0, (0.15, 0.25), (count, 1, 1, 2)).transpose(3, 0, 1, 2)
-    curves += curves * (1 - curves) * (lift + contrast * (2 * curves - 1) + rng.normal(0, 0.04, (count, 1, 3)))
-    return _recolorings(2 ** rng.normal(0, 0.15, count), rng.normal(0, 0.22, count), curves)
-
-
-def _straight_curves(count: int) -> Floats:
-    return np.tile(np.linspace(0, 1, 256, dtype=np.float32)[:, None], (count, 1, 3))
-
-
-def _recolorings(saturation: Floats, hue_angles: Floats, curves: Floats) -> list[Recoloring]:
-    turns = np.multiply.outer(np.cos(hue_angles), _KEEP) + np.multiply.outer(np.sin(hue_angles), _QUARTER_TURN)
-    matrices = _TO_GRAY + saturation[:, None, None] * turns @ (_KEEP - _TO_GRAY)
-    return [Recoloring(matrix, table) for matrix, table in zip(matrices, to_bytes(curves), strict=True)]
+def s_curve(values: Floats, contrast: float) -> Floats:
+    """Add contrast, from −1 to 1, to values in 0..1."""
+    curved: Floats = values + contrast * values * (1 - values) * (2 * values - 1)
+    return curved

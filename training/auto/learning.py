@@ -1,148 +1,151 @@
-"""Fit the networks by gradient descent."""
+"""Train the network that mends, through the controls, on what it does to pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator
+import torch
 
-from rehue_server.enhance.auto.features import describe
-from rehue_server.enhance.auto.network import Network, interpret
-from rehue_server.enhance.auto.rules import directions
-from rehue_shared.adjustment.controls import STRIDES, adjust_with_slopes
-from rehue_shared.arrays import Bytes, Floats, Integers, Mask
-from rehue_shared.color import to_floats
+from rehue_server.enhance.auto.features import classic_estimates
+from rehue_server.enhance.auto.network import (
+    OUTPUTS,
+    PROPOSAL_LIMITS,
+    Network,
+    conviction,
+    forward,
+    interpret,
+    mend,
+)
+from rehue_shared.adjustment.controls import STRIDES, adjust_planes
+from rehue_shared.arrays import Bytes, Floats
+from rehue_shared.signature.core import CORE_BYTES, Core
 from training.auto.examples import Examples
+
+Tensor = Any  # PyTorch is not installed where types are checked
+
+_CHUNK = 500  # cores whose features fit the processor's cache
+_LEAST_SPREAD = 0.03  # keeps a feature that hardly varies from being magnified
+_SMALL_ERROR = 0.025  # below this, the error left in a spoiled picture counts in proportion, and above by its log
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """How to train. The defaults made the shipped model."""
+    """The size of a network, and how it is trained."""
 
-    steps: int = 4000
-    """More would fit the training photos better, and others worse."""
-    hidden: tuple[int, ...] = (192, 96)
-    faulty_a_step: int = 128
-    good_a_step: int = 64
-    probes_a_step: int = 12
-    rate: float = 0.003
-    """AdamW's highest learning rate. It falls to zero in a straight line."""
-    decay: float = 0.6
-    noise: float = 0.1
-    """Added to the features, in standard deviations: more trades precision for robustness."""
-    exact: float = 1.5e-4
-    """A mean squared error (38 dB) under which being closer earns little."""
-    caution: float = 5
-    """What a proposal pays for moving a good photo, by root mean square. More mends less."""
-    harm: float = 20
-    """The same for the fault score: how much mending, in log error, makes up for that move."""
-    ridge: float = 0.001
-    """Against settings that cancel each other, by squared stride."""
+    steps: int = 12_000
+    batch: int = 128
+    width: int = 256
+    depth: int = 3
+    rate: float = 2e-3
+    decay: float = 0.1
+    noise: float = 0.15
+    """Added to the standardized features, so that the network cannot tell the few thousand photos apart."""
 
 
-class _Lessons(NamedTuple):
-    features: Floats
-    directions: Floats
-    probes: Bytes
-    targets: Bytes
-    faulty: Mask
+@dataclass(frozen=True)
+class Weights:
+    """What each aim counts in the loss, beside the log of the error that is left in a spoiled picture."""
 
-    def pick(self, rows: Integers) -> "_Lessons":
-        return _Lessons._make(field[rows] for field in self)
-
-
-def learn_network(good: Examples, faulty: Examples, rng: Generator, schedule: Schedule) -> Network:
-    """Train the main network on the error of the adjusted pixels, not on the error of the settings."""
-    lessons = _prepare(good, faulty)
-    network = _untrained(lessons.features, (*schedule.hidden, lessons.directions.shape[1] + 1), rng)
-    descend = _adamw([*network.weights, *network.biases], schedule)
-    for step in range(schedule.steps):
-        good_rows = rng.integers(len(good.colors), size=schedule.good_a_step)
-        faulty_rows = rng.integers(len(good.colors), len(lessons.features), size=schedule.faulty_a_step)
-        batch = lessons.pick(np.concatenate([good_rows, faulty_rows]))
-        layers = _read_noisily(network, batch.features, rng, schedule)
-        descend(step, _backpropagate(network, layers, _output_gradient(layers[-1], batch, rng, schedule)))
-    return network
+    restraint: float = 14
+    """For the mean change to a good picture."""
+    color: float = 5
+    """For the angle, in radians, between the colors of result and target."""
+    steadiness: float = 6
+    """For the mean difference between the results of twins."""
+    clipping: float = 3
+    """For the share of pixels newly lost to white or black."""
+    verdicts: float = 0.15
+    """For the cross-entropy of the faults' odds."""
+    plainness: float = 0.002
+    """For each squared stride, so that no two controls cancel each other."""
+    told: float = 0.2
+    """The share of examples whose faults the network is told, which teaches it the readings that it rejects."""
 
 
-def learn_sliders(colors: Bytes, sizes: Floats, rng: Generator, schedule: Schedule) -> Network:
-    """Train a network to tell, from cores' colors (n, 214, 3), how far each slider was moved (n, sliders)."""
-    features = _read_all(describe, colors)
-    network = _untrained(features, (*schedule.hidden, sizes.shape[1]), rng)
-    descend = _adamw([*network.weights, *network.biases], schedule)
-    for step in range(schedule.steps):
-        rows = rng.integers(len(colors), size=schedule.faulty_a_step + schedule.good_a_step)
-        layers = _read_noisily(network, features[rows], rng, schedule)
-        descend(step, _backpropagate(network, layers, (layers[-1] - sizes[rows]) / len(rows)))
-    return network
+def read_cores(codes: Bytes, reader: Callable[[Core], Floats]) -> Floats:
+    """Return what `reader` makes of each of the cores (..., CORE_BYTES)."""
+    flat = codes.reshape(-1, CORE_BYTES)
+    parts = [reader(Core.from_codes(flat[start : start + _CHUNK])) for start in range(0, len(flat), _CHUNK)]
+    return np.concatenate(parts).reshape(*codes.shape[:-1], -1)
 
 
-def _prepare(good: Examples, faulty: Examples) -> _Lessons:
-    colors, probes, targets = (np.concatenate(pair) for pair in zip(good, faulty, strict=True))
-    features, ways = _read_all(describe, colors), _read_all(directions, colors)
-    return _Lessons(features, ways, probes, targets, np.arange(len(colors)) >= len(good.colors))
+def fit_network(
+    features: Floats, outputs: int, loss: Callable[[Tensor, Tensor], Tensor], schedule: Schedule, seed: int
+) -> Network:
+    """Train on groups of features (n, group, features). `loss` gets a batch's indices and its outputs."""
+    torch.manual_seed(seed)
+    sample = features[:: len(features) // 20_000 + 1].reshape(-1, features.shape[-1])
+    center, spread = sample.mean(axis=0), sample.std(axis=0) + _LEAST_SPREAD
+    inputs = torch.from_numpy((features - center) / spread)
+    layers = _initial_layers([len(center), *[schedule.width] * (schedule.depth + 1), outputs])
+    optimizer = torch.optim.AdamW(layers, betas=(0.9, 0.98), weight_decay=schedule.decay, fused=True)
+    for step, indices in enumerate(_batches(len(inputs), schedule)):
+        optimizer.param_groups[0]["lr"] = schedule.rate * min((step + 1) / 150, 1 - step / schedule.steps)
+        batch = inputs[indices]
+        batch = batch + schedule.noise * torch.randn(len(batch), 1, len(center))
+        optimizer.zero_grad()
+        loss(indices, forward(layers, batch.flatten(0, 1))).backward()
+        torch.nn.utils.clip_grad_norm_(layers, 1.0)
+        optimizer.step()
+    return Network(center, spread, [layer.detach().numpy() for layer in layers])
 
 
-def _read_all(read: Callable[[Floats], Floats], colors: Bytes) -> Floats:
-    chunks = np.array_split(colors, len(colors) // 256 + 1)  # that fit the cache
-    return np.concatenate([read(to_floats(chunk)) for chunk in chunks])
+def learn_mending(examples: Examples, features: Floats, schedule: Schedule, weights: Weights, seed: int) -> Network:
+    """Train the main network on examples and their features (n, 2, features)."""
+    estimates = torch.from_numpy(read_cores(examples.cores, classic_estimates))
+    all_pixels, all_faults = torch.from_numpy(examples.pixels), torch.from_numpy(examples.faults).float()
+    low, high, strides = map(torch.from_numpy, (*PROPOSAL_LIMITS, STRIDES.astype(np.float32)))
+
+    def loss(indices: Tensor, outputs: Tensor) -> Tensor:
+        pixels, targets, masks = (all_pixels[indices].flatten(0, 1) / 255).split(3, dim=1)
+        faults = all_faults[indices].repeat_interleave(2, dim=0)
+        free, odds = interpret(outputs, estimates[indices].flatten(0, 1), torch)
+        proposal = free + (free.clip(low, high) - free).detach()  # a control at its limit still learns
+        told = (torch.rand(len(indices), 1) < weights.told).repeat_interleave(2, dim=0)
+        settings = mend(proposal, torch.where(told, faults, conviction(odds)), torch)
+        results = adjust_planes(pixels, settings, masks, torch)
+        sizes = (free / strides).square().sum(dim=1) + 50 * ((free - proposal.detach()) / strides).square().sum(dim=1)
+        return (
+            _picture_loss(pixels, results, targets, faults.amax(dim=1), weights)
+            + weights.verdicts * torch.nn.functional.binary_cross_entropy_with_logits(odds, faults) * faults.shape[1]
+            + weights.plainness * sizes.mean()
+        )
+
+    return fit_network(features, OUTPUTS, loss, schedule, seed)
 
 
-def _untrained(features: Floats, widths: tuple[int, ...], rng: Generator) -> Network:
-    sizes = [features.shape[1], *widths]
-    weights = [rng.standard_normal(shape, np.float32) * (2 / shape[0]) ** 0.5 for shape in pairwise(sizes)]
-    weights[-1] *= 0.05  # so that it starts out changing little
-    biases = [np.zeros(size, np.float32) for size in sizes[1:]]
-    return Network(features.mean(axis=0), features.std(axis=0) + 1e-3, weights, biases)
+def _picture_loss(pixels: Tensor, results: Tensor, targets: Tensor, spoiled: Tensor, weights: Weights) -> Tensor:
+    """Compare planes (2n, 3, samples), in which twins are neighbors."""
+    shown = results.clip(0, 1)
+    errors = shown - targets
+    distance = (errors.square().mean(dim=(1, 2)) + 1e-6).sqrt()
+    fidelity = torch.where(spoiled > 0, torch.log1p(distance / _SMALL_ERROR), weights.restraint * distance)
+
+    def directions(colors: Tensor) -> Tensor:
+        return (colors + 0.02) * (colors + 0.02).square().sum(dim=1, keepdim=True).rsqrt()
+
+    was, now, wanted = (colors.amax(dim=1) for colors in (pixels, results, targets))
+    angles = ((directions(shown) - directions(targets)).square().sum(dim=1) + 1e-6).sqrt() * (5 * wanted).clip(0, 1)
+    blown = ((now - 0.95) / 0.04).clip(0, 2) * ((was < 0.92) & (wanted < 0.96))
+    crushed = ((0.04 - now) / 0.03).clip(0, 2) * ((was > 0.08) & (wanted > 0.04))
+    unsteady = (errors[::2] - errors[1::2]).abs()
+    return (
+        fidelity.mean()
+        + weights.color * angles.mean()
+        + weights.clipping * (blown + crushed).mean()
+        + weights.steadiness * unsteady.mean()
+    )
 
 
-def _read_noisily(network: Network, features: Floats, rng: Generator, schedule: Schedule) -> list[Floats]:
-    noise = schedule.noise * rng.standard_normal(features.shape, np.float32)
-    return network.activations(network.standardize(features) + noise)
+def _initial_layers(sizes: Sequence[int]) -> list[Tensor]:
+    layers = [torch.randn(inputs + 1, outputs) * 0.7 / inputs**0.5 for inputs, outputs in pairwise(sizes)]
+    layers[-1] *= 0.05
+    return [layer.requires_grad_() for layer in layers]
 
 
-def _output_gradient(output: Floats, batch: _Lessons, rng: Generator, schedule: Schedule) -> Floats:
-    """Differentiate the loss. A faulty photo costs the log of its error, as PSNR does; a good one its plain error."""
-    settings, scores = interpret(output, batch.directions)
-    chosen = rng.permutation(batch.probes.shape[1])[: schedule.probes_a_step]
-    probes, targets = to_floats(batch.probes[:, chosen]), to_floats(batch.targets[:, chosen])
-    adjusted, slopes = adjust_with_slopes(probes, settings)
-    before, after = (((colors - targets) ** 2).mean(axis=(1, 2)) for colors in (probes, adjusted))
-    moved = np.sqrt(after + 1e-5)
-    balance = schedule.faulty_a_step / schedule.good_a_step
-
-    by_error = np.where(batch.faulty, 1 / (after + schedule.exact), balance * schedule.caution / (2 * moved))
-    by_stride = np.einsum("ncpk,npk->nc", slopes, adjusted - targets) * (2 * by_error / probes[0].size)[:, None]
-    by_stride += 2 * schedule.ridge * settings / STRIDES
-    by_direction = (batch.directions @ (by_stride / STRIDES)[..., None])[..., 0]
-
-    gain = np.where(batch.faulty, np.log((before + schedule.exact) / (after + schedule.exact)), -schedule.harm * moved)
-    stake = (np.abs(gain) + 0.1) * np.where(batch.faulty, 1, balance) * 0.6
-    by_score = stake * ((1 + np.tanh(scores / 2)) / 2 - (gain > 0))
-    return np.column_stack([by_direction, by_score]).astype(np.float32) / len(output)
-
-
-def _backpropagate(network: Network, layers: list[Floats], gradient: Floats) -> list[Floats]:
-    """Return the gradients of the weights, then of the biases."""
-    gradients = [gradient]
-    for weights, inputs in zip(network.weights[:0:-1], layers[-2:0:-1], strict=True):
-        gradients.insert(0, (gradients[0] @ weights.T) * (inputs > 0))
-    by_weights = [inputs.T @ gradient for inputs, gradient in zip(layers[:-1], gradients, strict=True)]
-    return by_weights + [gradient.sum(axis=0) for gradient in gradients]
-
-
-def _adamw(parameters: list[Floats], schedule: Schedule) -> Callable[[int, list[Floats]], None]:
-    """Return a function that takes a step's number and its gradients, and updates the parameters in place."""
-    means, squares = ([np.zeros_like(parameter) for parameter in parameters] for _ in range(2))
-
-    def descend(step: int, gradients: list[Floats]) -> None:
-        rate = schedule.rate * min((step + 1) / 100, 1 - step / schedule.steps)
-        for parameter, gradient, mean, square in zip(parameters, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            parameter *= 1 - rate * schedule.decay * (parameter.ndim > 1)
-            parameter -= rate * mean / (np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-8)
-
-    return descend
+def _batches(count: int, schedule: Schedule) -> Iterator[Tensor]:
+    """Go through the examples in a new order each time."""
+    order = torch.cat([torch.randperm(count) for _ in range(schedule.steps * schedule.batch // count + 1)])
+    yield from order.split(schedule.batch)[: schedule.steps]

@@ -1,5 +1,6 @@
 """`rehue style`: looks learned from one's own favorites."""
 
+import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +26,7 @@ def train(
     data: Data = None,
 ) -> None:
     """Train a style, or train it anew. Only signatures leave this machine."""
-    from rehue.batch.discovery import find_images
+    from rehue.inputs.discovery import find_images
 
     poor = [image.path for image in find_images(low).inputs] if low else []
     inside = {path.resolve() for path in poor}  # --low may name a folder among the favorites
@@ -38,9 +39,26 @@ def train(
         say_json(asdict(trained))
     else:
         others = f" and {trained.low:,} poor ones" if trained.low else ""
-        gray = f" Left out {counted(trained.gray, 'gray photo')}." if trained.gray else ""
-        say(f"Trained {trained.name} on {counted(trained.photos, 'photo')}{others}, {trained.bytes_up:,} B up.{gray}")
+        counts = {"gray photo": trained.gray, "repeated photo": trained.copies}
+        left_out = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+        say(f"Trained {trained.name} on {counted(trained.photos, 'photo')}{others}, {trained.bytes_up:,} B up.")
+        say(f"Left out {left_out}. {trained.message}" if left_out else trained.message)
     raise typer.Exit(1 if trained.unreadable else 0)
+
+
+@app.command(no_args_is_help=True)
+def show(name: Name, as_json: AsJson = False, server: Server = None, data: Data = None) -> None:
+    """Tell what a style has learned."""
+    with connect(server, data) as client:
+        look = client.styles.show(name)
+    if as_json:
+        say_json(asdict(look))
+        return
+    say(f"{look.name}, learned from {counted(look.photos, 'photo')}. {look.message}")
+    for control, value in look.settings.items():
+        say(f"  {control:12} {value:+.3f}")
+    if look.eagerness:
+        say(f"It mends more readily than the default: the odds of a fault count {math.exp(look.eagerness):.1f} times.")
 
 
 @app.command("list")
@@ -50,7 +68,7 @@ def list_styles(as_json: AsJson = False, server: Server = None, data: Data = Non
         styles = client.styles.list()
     for style in styles:
         if as_json:
-            say_json(style.model_dump())
+            say_json(style.model_dump(include={"name", "photos"}))
         else:
             say(f"{style.name}  ({counted(style.photos, 'photo')})")
     if not styles:

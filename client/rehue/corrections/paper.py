@@ -2,12 +2,15 @@
 
 import cv2
 
-from rehue.corrections.base import Correction, Painter
+from rehue.corrections.base import Painter, SettingsCorrection
 from rehue_shared.adjustment.paper import PaperAdjustment, saturation_matrix, tone
 
 
-class PaperCorrection(PaperAdjustment, Correction):
+class PaperCorrection(PaperAdjustment, SettingsCorrection):
     """The paper's adjustment in a recipe."""
+
+    def _scaled(self, name: str, value: float, factor: float) -> float:
+        return value if name == "pivot" else value**factor
 
     def painter(self, width: int, height: int) -> Painter:
         """Prepare to paint an image of any size."""

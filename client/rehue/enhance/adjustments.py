@@ -1,10 +1,9 @@
-"""The camera's side of `enhance`: describe a photo, and ask for its adjustments."""
+"""Measure a photo's signature, and ask for its adjustments."""
 
 from collections.abc import Callable
 
 from rehue_shared.choices import Method
 from rehue_shared.images import Preview
-from rehue_shared.names import check_name
 from rehue_shared.signature.core import CORE_SIDE, measure_core
 from rehue_shared.signature.paper import measure_paper
 from rehue_shared.wire.enhance import AnyAdjustment, EnhanceReply, EnhanceRequest
@@ -19,8 +18,6 @@ def find_adjustments(
 
     `ask` takes a request's bytes to the server, and returns its reply's.
     """
-    if style is not None:
-        style = check_name(style, what="style")
     signature = measure_core(preview) if method == Method.AUTO else measure_paper(preview)
     request = EnhanceRequest(method, style, variants, signature)
     return list(EnhanceReply.from_bytes(ask(request.to_bytes())).adjustments)

@@ -1,14 +1,43 @@
 """What an enhanced result says to a person."""
 
-from rehue_shared.adjustment.auto import Adjustment
+from collections.abc import Mapping
+
+from rehue.corrections.base import SettingsCorrection
+from rehue_shared.adjustment.controls import CONTROLS
 from rehue_shared.adjustment.paper import PaperAdjustment
 
+_NOTICEABLE = 0.25  # of a stride
+_WORDS = {
+    "exposure": ("darker", "brighter"),
+    "contrast": ("softer contrast", "more contrast"),
+    "highlights": ("darker highlights", "brighter highlights"),
+    "midtones": ("darker midtones", "brighter midtones"),
+    "shadows": ("deeper shadows", "open shadows"),
+    "white_point": ("dimmed whites", "brighter whites"),
+    "black_point": ("matte blacks", "deeper blacks"),
+    "temperature": ("cooler", "warmer"),
+    "tint": ("greener", "more magenta"),
+    "saturation": ("muted color", "stronger color"),
+}
 
-def enhance_message(adjustment: Adjustment | PaperAdjustment) -> str:
+
+def enhance_message(correction: SettingsCorrection) -> str:
     """List the controls that moved."""
-    if adjustment.is_identity:
-        return "Left as it is: no adjustment ranked higher."
-    controls = adjustment.model_dump(exclude={"kind", "pivot"}, exclude_defaults=True)
-    amount = "×{:.2f}" if isinstance(adjustment, PaperAdjustment) else "{:+.2g}"
-    moved = (f"{name.replace('_', ' ')} {amount.format(value)}" for name, value in controls.items())
-    return f"Adjusted {', '.join(moved)}."
+    moved = {name: value for name, value in correction.moved.items() if name != "pivot"}
+    if not moved:
+        return "Left as it is: nothing needed mending."
+    amount = "×{:.2f}" if isinstance(correction, PaperAdjustment) else "{:+.3g}"
+    listed = (f"{name.replace('_', ' ')} {amount.format(value)}" for name, value in moved.items())
+    return f"Adjusted {', '.join(listed)}."
+
+
+def look_message(look: Mapping[str, float]) -> str:
+    """Tell in words what a style does, its clearest change first."""
+    strides = {name: value / CONTROLS[name].stride for name, value in look.items()}
+    clear = sorted(
+        (name for name in strides if abs(strides[name]) >= _NOTICEABLE), key=lambda name: -abs(strides[name])
+    )
+    if not look:
+        return "No look found: these photos differ from good photos in general only as their subjects would."
+    words = [_WORDS[name][strides[name] > 0] for name in clear if name in _WORDS]
+    return f"The look: {', '.join(words) or 'very slight'}."

@@ -15,6 +15,7 @@ _MOST_SAG = 1 / 255  # how far the usual size may miss a gray between two of its
 # ffmpeg cuts its results down to 8 bits, where editors round them. A quarter of a step up is halfway between the two,
 # so that neither is off by more than that.
 _LIFT = 0.25 / 255
+_LOCAL_PART = "# The global part only: a LUT cannot hold the local part of this edit, such as a backlight lift.\n"
 
 
 def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue") -> str:
@@ -30,7 +31,8 @@ def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue")
     # The format has no escapes, and its lines are short and ASCII.
     plain = "".join(letter if " " <= letter <= "~" and letter not in '"\\' else "_" for letter in title[:200])
     rows = "".join(f"{r:.6f} {g:.6f} {b:.6f}\n" for r, g, b in colors.reshape(-1, 3).tolist())
-    return f'TITLE "{plain}"\nLUT_3D_SIZE {size}\n{rows}'
+    caveat = "" if correction.overall() == correction else _LOCAL_PART
+    return f'TITLE "{plain}"\n{caveat}LUT_3D_SIZE {size}\n{rows}'
 
 
 def _corrected(colors: Floats, correction: Correction, strength: float) -> Floats:

@@ -12,7 +12,7 @@ from rehue.rendering.painting import BandPainter
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
 from rehue_shared.errors import UsageError
-from rehue_shared.images import Format, Source, has_location, output_format
+from rehue_shared.images import Format, Source, has_location, open_image, output_format
 from rehue_shared.images.attachments.motion import Motion, carry_motion
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.metadata.change import Change, Geometry
@@ -70,6 +70,7 @@ def render_pixels(
     pixels: Bytes, correction: Correction | None, *, strength: float = 1.0, frame: Frame | None = None
 ) -> Bytes:
     """Return uint8 sRGB pixels (height, width, 3) corrected, as a new array."""
+    correction = correction and correction.for_photo(open_image(pixels))
     return _to_array(Raster(pixels), correction, strength, frame, threads=1)
 
 
@@ -82,6 +83,7 @@ def render_array(
     threads: int = 1,
 ) -> Pixels:
     """Return the full-size result as sRGB (height, width, 3, or 4 with alpha), in the source's own type."""
+    correction = correction and correction.for_photo(source)
     with reporting_memory():
         return source.tolerating_padding(lambda: _to_array(source.raster(), correction, strength, frame, threads))
 
@@ -109,6 +111,7 @@ def render_file(
     threads: int = 1,
 ) -> Encoded:
     """Return the result as a file that keeps all it can of the source's. `edit` becomes the note in its XMP."""
+    correction = correction and correction.for_photo(source)
     target = output_format(source.format, format)
 
     def render() -> Encoded:

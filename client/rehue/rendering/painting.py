@@ -22,6 +22,8 @@ class BandPainter:
     def __init__(
         self, raster: Raster, correction: Correction | None, strength: float, layout: Layout, space: ColorSpace
     ) -> None:
+        if correction and strength > 1:
+            correction, strength = correction.amplified(strength), 1
         self._layout, self._strength = layout, strength
         self._painter = correction.painter(*raster.size) if correction and strength else None
         self._same_space = space is raster.space

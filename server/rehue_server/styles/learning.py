@@ -8,7 +8,7 @@ from rehue_server.enhance.style import pack_style
 from rehue_shared.wire.batch import Example
 
 _SEED = 0  # the same photos always give the same style
-_PAPER_SHARE = 0.85  # of the time, roughly
+_PAPER_SHARE = 0.95  # of the time, roughly
 
 
 def train_style(good: Sequence[Example], low: Sequence[Example], *, progress: Callable[[float], None]) -> bytes:
@@ -19,5 +19,5 @@ def train_style(good: Sequence[Example], low: Sequence[Example], *, progress: Ca
         seed=_SEED,
         progress=lambda share: progress(share * _PAPER_SHARE),
     )
-    taste = learn_taste([photo.core for photo in good], [photo.core for photo in low], _SEED)
+    taste = learn_taste([photo.core for photo in good], [photo.core for photo in low])
     return pack_style(paper=model.to_arrays(), auto=taste.to_arrays())

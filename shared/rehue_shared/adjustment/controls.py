@@ -1,8 +1,11 @@
 """What each control of `auto` does to a color. docs/internals/wire-core.md states the same as formulas.
 
-Two steps: `shape_tones` treats each channel alone, and `_shade` then moves a color toward or away from its gray.
-Inside this module colors are planes, (3, ..., n), and each control is an array that broadcasts against one plane.
-So one call can try many settings.
+The global part is a chain of four steps: a curve for each channel (`linearize`), a matrix, another curve for each
+channel (`develop`), and another matrix. The first matrix is the identity unless the white balance moves far, and then
+the two curves are one. `lift` follows, by a gain that depends on the pixel's surroundings.
+
+Colors are planes here, (..., 3, n) in 0..1, and settings are (..., 13), so one call can try many settings. `xp` is the
+array library: training passes PyTorch, and so differentiates the very code that renders.
 """
 
 from typing import Any, NamedTuple
@@ -10,119 +13,183 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rehue_shared.arrays import Floats
-from rehue_shared.color import LUMA_WEIGHTS, power, to_linear, to_srgb
+from rehue_shared.color import CAMERA_TO_SRGB, LUMA_WEIGHTS, power, to_linear, to_srgb
 
 
 class Controls(NamedTuple):
-    """A value for each control, in the order in which they act. `Adjustment` tells what each means."""
+    """A value for each control. At zero a control rests. `CONTROLS` tells what each means."""
 
-    black_point: Any = 0
-    white_point: Any = 0
     exposure: Any = 0
-    temperature: Any = 0
-    tint: Any = 0
+    contrast: Any = 0
+    highlights: Any = 0
     midtones: Any = 0
     shadows: Any = 0
-    highlights: Any = 0
+    white_point: Any = 0
+    black_point: Any = 0
+    backlight: Any = 0
+    temperature: Any = 0
+    tint: Any = 0
     saturation: Any = 0
+    black_red: Any = 0
+    black_blue: Any = 0
+
+
+class Control(NamedTuple):
+    """What a slider needs to know."""
+
+    low: float
+    high: float
+    step: float
+    """Settings are multiples of this. One step is not visible."""
+    stride: float
+    """A clear change. Fitting counts in these units, so that all controls weigh alike."""
+    meaning: str
 
 
 # Within these limits every curve rises, so no two tones swap places.
-LOWEST = Controls(-0.3, -0.5, -3, -2, -1.5, -1.5, -2, -2, -3)
-HIGHEST = Controls(0.5, 0.45, 7, 2, 1.5, 1.5, 2, 2, 1.5)
-STRIDES = np.array(Controls(0.1, 0.1, 0.7, 0.5, 0.4, 0.3, 0.7, 0.7, 0.5), np.float32)
-"""A clear change in each control. Searching and fitting count in these units, so that all controls weigh alike."""
-HEADROOM_USED = 0.7
-"""The share of a channel's distance from clipping that a change of saturation may take."""
+_TABLE = Controls(
+    exposure=Control(-4, 8, 0.01, 0.7, "Brighter, in stops"),
+    contrast=Control(-1.5, 1.5, 0.01, 0.4, "More contrast in the midtones"),
+    highlights=Control(-2, 2, 0.01, 0.7, "Brighter highlights"),
+    midtones=Control(-1.5, 1.5, 0.01, 0.3, "Brighter midtones"),
+    shadows=Control(-2, 2, 0.01, 0.7, "Brighter shadows"),
+    white_point=Control(-0.5, 0.5, 0.001, 0.1, "Brighter whites; below 0, dimmed"),
+    black_point=Control(-0.3, 0.7, 0.001, 0.08, "Deeper blacks, less haze; below 0, matte"),
+    backlight=Control(0, 5, 0.01, 1, "Lifts dark regions, in stops"),
+    temperature=Control(-4, 4, 0.005, 0.4, "Warmer, in stops of red over blue"),
+    tint=Control(-1.2, 1.2, 0.005, 0.2, "More magenta, less green"),
+    saturation=Control(-3, 1.5, 0.01, 0.4, "Stronger color"),
+    black_red=Control(-0.25, 0.25, 0.001, 0.04, "Less red in the blacks"),
+    black_blue=Control(-0.25, 0.25, 0.001, 0.04, "Less blue in the blacks"),
+)
+CONTROLS: dict[str, Control] = _TABLE._asdict()
+LOWEST, HIGHEST, STEPS, STRIDES = np.array([control[:4] for control in _TABLE]).T
+COLOR_CONTROLS = np.array(Controls(temperature=1, tint=1, black_red=1, black_blue=1), bool)
+"""Those that can give gray a color."""
 
-_NUDGE = 0.01  # of a stride, for finite differences in float32
-_SHOULDER = 0.1  # how far below white the roll-off starts: wider is softer, and dulls more highlights
-_TOE = 0.04  # the same above black
+_MILD_CAST = 0.25  # stops in any channel; up to here gains in sRGB do as well as in a camera's RGB, and render faster
+_STRONG_CAST = 0.6  # from here on the camera's RGB is used in full
+_TOE = 0.2  # of a black or white point: wider keeps more of the detail beyond it, and leaves more haze
 _GAMMA_OFFSET = 0.02  # keeps the slope of the midtone curve finite at black
-_NOISE_LEVEL = 0.05  # below this, much of a camera's color is noise
-_NOISE_GAIN = 2  # how much that noise may grow: less leaves lifted shadows cleaner, and grayer
+_UNLIFTED = 0.85  # regions this bright get no backlight; lower spares skies better, and flattens the midtones
+_SRGB_TO_CAMERA = np.linalg.inv(CAMERA_TO_SRGB)
+_IDENTITY = np.eye(3, dtype=np.float32)
 
 
-def bounded(settings: Floats) -> Floats:
-    """Hold settings (..., 9) to the controls' limits."""
-    return np.clip(settings, LOWEST, HIGHEST).astype(np.float32)
+class Chain:
+    """The global part of some settings (..., 13)."""
+
+    def __init__(self, settings: Any, xp: Any = np) -> None:
+        self._xp = xp
+        self._controls = controls = Controls(*xp.moveaxis(settings, -1, 0)[..., None, None])
+        offsets = xp.concatenate([controls.black_red, 0 * controls.black_red, controls.black_blue], axis=-2)
+        self._blacks = controls.black_point + offsets
+        self.first_matrix, self._gains, unmixing = _white_balance(controls, xp)
+        saturation = 2**controls.saturation
+        self.last_matrix = (saturation * xp.asarray(_IDENTITY) + (1 - saturation) * xp.asarray(LUMA_WEIGHTS)) @ unmixing
+
+    def __call__(self, planes: Any) -> Any:
+        """Return the adjusted planes. Saturation may have taken them past 0..1."""
+        return self.last_matrix @ self.develop(self.first_matrix @ self.linearize(planes))
+
+    def linearize(self, planes: Any) -> Any:
+        """Take away each channel's black point, and return linear light."""
+        return to_linear(_cut_black(planes, self._blacks.clip(0), self._xp), self._xp)
+
+    def develop(self, light: Any) -> Any:
+        """Balance and expose linear light, and return sRGB values under the tone curve."""
+        xp, controls = self._xp, self._controls
+        # No channel is dimmed against the others, so what the camera blew out stays white.
+        least = xp.amin(self._gains, axis=-2, keepdims=True)
+        balanced = _amplify(light, self._gains / least, xp)
+        gain = least * 2**controls.exposure
+        exposed = _amplify(_bow(balanced, gain.clip(None, 1)), gain.clip(1), xp)
+        toned = _tone_curve(to_srgb(exposed, xp), controls, xp)
+        toned = 1 - _cut_black(1 - toned, controls.white_point.clip(0), xp)
+        black, white = -self._blacks.clip(None, 0), 1 + controls.white_point.clip(None, 0)
+        return black + (white - black).clip(0) * toned
+
+
+def backlight_mask(brightness: Any) -> Any:
+    """Return the share of the backlight control that a region gets, by its largest channel in the photo."""
+    return (1 - brightness / _UNLIFTED).clip(0) ** 2
+
+
+def backlight_gain(stops: Any) -> Any:
+    """Return the factor on sRGB values that brightens by this many stops."""
+    return 2 ** (stops / 2.2)
+
+
+def lift(brightness: Any, gain: Any) -> Any:
+    """Return the factor for a pixel whose largest channel is `brightness`: `gain` near black, and 1 at white."""
+    return gain / (1 + (gain - 1) * brightness)
+
+
+def adjust_planes(planes: Any, settings: Any, mask: Any, xp: Any = np) -> Any:
+    """Apply all of the settings to planes whose backlight mask is (..., 1, n)."""
+    adjusted = Chain(settings, xp)(planes)
+    stops = Controls(*xp.moveaxis(settings, -1, 0)).backlight[..., None, None] * mask
+    return adjusted * lift(xp.amax(adjusted, axis=-2, keepdims=True).clip(0, 1), backlight_gain(stops))
 
 
 def adjust(colors: Floats, settings: Floats) -> Floats:
-    """Apply settings (..., 9) to colors (..., n, 3). The leading axes broadcast."""
-    controls = Controls(*np.moveaxis(settings, -1, 0)[..., None])
-    colors = colors.reshape((1,) * (settings.ndim + 1 - colors.ndim) + colors.shape)
-    planes = np.ascontiguousarray(np.moveaxis(colors, -1, 0))
-    return np.moveaxis(_shade(shape_tones(planes, controls), controls), 0, -1)
+    """Apply settings (..., 13) to colors (..., n, 3), as if each color filled a region. The leading axes broadcast."""
+    planes = np.ascontiguousarray(colors.mT)
+    adjusted: Floats = adjust_planes(planes, settings, backlight_mask(planes.max(axis=-2, keepdims=True)))
+    return adjusted.clip(0, 1).mT
 
 
-def adjust_with_slopes(colors: Floats, settings: Floats) -> tuple[Floats, Floats]:
-    """Return `adjust`'s colors (..., n, 3), and their change (..., 9, n, 3) for a stride of each control."""
-    nudges = np.eye(len(STRIDES) + 1, len(STRIDES), -1, np.float32) * STRIDES * _NUDGE
-    adjusted = adjust(colors[..., None, :, :], settings[..., None, :] + nudges)
-    return adjusted[..., 0, :, :], (adjusted[..., 1:, :, :] - adjusted[..., :1, :, :]) / _NUDGE
+def bounded(settings: Floats) -> Floats:
+    """Hold settings (..., 13) to the controls' limits."""
+    return np.clip(settings, LOWEST, HIGHEST).astype(np.float32)
 
 
-def shape_tones(planes: Floats, controls: Controls) -> Floats:
-    """Apply all controls but saturation. What would pass black or white is rolled off to just reach it."""
-    black, white = np.split(_expose(_grays(0, 1, planes.ndim), controls), 2, axis=-1)
-    values = _roll_off(_expose(planes, controls), white, _SHOULDER)
-    values = 1 - _roll_off(1 - values, 1 - black, _TOE)
-    inside = np.clip(values, 0, 1)
-    shaped: Floats = _bend(inside, controls) + (values - inside)
-    return shaped
+def _white_balance(controls: Controls, xp: Any) -> tuple[Any, Any, Any]:
+    """Factor gains in a camera's RGB into a matrix, gains (..., 3, 1) and a matrix. Both matrices keep white.
 
-
-def noise_guard(controls: Controls) -> tuple[Floats, Floats]:
-    """Return the share of its color that black loses, and the luma from which on none is lost.
-
-    The share is 0 unless the controls lift the deepest shadows steeply.
+    The first mixes the channels, which gives a blue that was clipped to zero something to amplify. The second is mild,
+    so it can wait until after the tone curve, and be one with the saturation.
     """
-    shaped = shape_tones(_grays(0, _NOISE_LEVEL, np.ndim(controls.exposure) + 1), controls)
-    black, noisy = np.split(_gray(shaped), 2, axis=-1)
-    gain = (noisy - black) / _NOISE_LEVEL
-    return 1 - _NOISE_GAIN / np.maximum(gain, _NOISE_GAIN), np.maximum(noisy, _NOISE_LEVEL)
-
-
-def _grays(first: float, second: float, dimensions: int) -> Floats:
-    return np.array([first, second], np.float32, ndmin=dimensions)
-
-
-def _gray(planes: Floats) -> Floats:
-    gray: Floats = planes[0] * LUMA_WEIGHTS[0] + planes[1] * LUMA_WEIGHTS[1] + planes[2] * LUMA_WEIGHTS[2]
-    return gray
-
-
-def _expose(planes: Floats, controls: Controls) -> Floats:
-    leveled = (planes - controls.black_point) / (1 - controls.white_point - controls.black_point)
+    to_srgb_matrix, to_camera, identity = map(xp.asarray, (CAMERA_TO_SRGB, _SRGB_TO_CAMERA, _IDENTITY))
     warm, magenta = controls.temperature / 2, controls.tint / 3
-    stops = controls.exposure + np.stack([magenta + warm, -2 * magenta, magenta - warm])
-    return to_srgb(to_linear(leveled) * 2**stops)
+    stops = xp.concatenate([magenta + warm, -2 * magenta, magenta - warm], axis=-2)
+    exact = to_srgb_matrix @ (2**stops * to_camera)
+    share = ((xp.amax(abs(stops), axis=-2, keepdims=True) - _MILD_CAST) / (_STRONG_CAST - _MILD_CAST)).clip(0, 1)
+    positive = exact.clip(0)
+    mixing = identity + share * (positive / positive.sum(axis=-1, keepdims=True) - identity)
+    illuminant = mixing @ (to_srgb_matrix @ 2**-stops)
+    unmixing = identity + share * (exact @ xp.linalg.inv(mixing) * illuminant.mT - identity)
+    return mixing, 1 / illuminant, unmixing
 
 
-def _roll_off(values: Floats, top: Floats, width: float) -> Floats:
-    """Squeeze what lies between 1 − width and `top` under 1, with no kink. A top below 1 changes nothing."""
-    knee = 1 - width
-    squeeze = 1 / width - 1 / (np.maximum(top, 1) - knee)
-    over = np.maximum(values - knee, 0)
-    rolled: Floats = values - over + over / (1 + squeeze * over)
-    return rolled
+def _cut_black(values: Any, level: Any, xp: Any) -> Any:
+    """Stretch level..1 over 0..1, with a toe in place of clipping."""
+
+    def ramp(x: Any) -> Any:
+        return x - level + xp.sqrt((x - level) ** 2 + ((_TOE * level) ** 2 + 1e-12))
+
+    return (ramp(values) - ramp(0)) / (ramp(1) - ramp(0))
 
 
-def _bend(values: Floats, controls: Controls) -> Floats:
-    """The tone curve, from 0..1 onto 0..1."""
+def _amplify(light: Any, gain: Any, xp: Any) -> Any:
+    """Multiply by a gain of 1 or more, with a shoulder that ends at white."""
+    squared = light * light
+    return gain * light / xp.sqrt(xp.sqrt(1 + (gain**4 - 1) * (squared * squared)))
+
+
+def _bow(values: Any, slope: Any) -> Any:
+    """Map 0..1 onto itself, with this slope at 0."""
+    return values * lift(values, slope)
+
+
+def _tone_curve(values: Any, controls: Controls, xp: Any) -> Any:
     gamma = 2**-controls.midtones
     low, high = _GAMMA_OFFSET**gamma, (1 + _GAMMA_OFFSET) ** gamma
-    values = (power(values + _GAMMA_OFFSET, gamma) - low) / (high - low)
-    rest = 1 - values
-    values = values + (2**controls.shadows - 1) * values * rest * rest * rest
-    bent: Floats = values - (2**-controls.highlights - 1) * (1 - values) * values * values * values
-    return bent
+    centered = (power(values + _GAMMA_OFFSET, gamma, xp) - (low + high) / 2) / (high - low)
+    values = 0.5 + centered * lift(2 * abs(centered), 2**controls.contrast)
+    values = values + (2**controls.shadows - 1) * values * _cube(1 - values)
+    return values - (2**-controls.highlights - 1) * (1 - values) * _cube(values)
 
 
-def _shade(planes: Floats, controls: Controls) -> Floats:
-    gray = _gray(planes)
-    loss, clean = noise_guard(controls)
-    factor = 2**controls.saturation * (1 - loss * np.clip(1 - gray / clean, 0, 1))
-    shaded: Floats = planes + np.minimum((planes - gray) * (factor - 1), HEADROOM_USED * np.abs(1 - planes))
-    return shaded
+def _cube(values: Any) -> Any:
+    return values * values * values

@@ -1,143 +1,191 @@
-"""The core of a signature: a photo summed up in 214 colors. It is all that `auto` sends.
+"""The core of a signature: a photo summed up in a palette and a few more colors. It is all that `auto` sends.
 
-Each color is the mean of a group of pixels, and the groups are chosen by rank. So the core barely moves between the
-shots of a burst, and adjusting its colors predicts the core of the adjusted photo.
-docs/internals/wire-core.md has the layout.
+Nothing in it says where a color lies from left to right, so no picture can be made of it. It consists of colors, and
+not of histograms, so that adjusting them predicts the core of the adjusted photo. White areas count apart from all
+else: a blown sky, a label or a frame says nothing about the light. docs/internals/wire-core.md has the layout.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
 import numpy as np
 
 from rehue_shared.arrays import Bytes, Floats, Integers
+from rehue_shared.color import largest_channel, luma, smallest_channel, to_bytes, to_floats
 from rehue_shared.errors import MessageError
 from rehue_shared.images import Preview
-from rehue_shared.signature.samples import split_cells, visible_pixels
+from rehue_shared.signature.samples import visible_pixels
 
 CORE_SIDE = 384
 """The long side of the preview to measure."""
-_SQUARE = 84  # photos are averaged to this; larger would see smaller highlights, but also noise and JPEG's ringing
+RANKS = (0.0001, 0.001, 0.005, 0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98, 0.995, 0.999, 0.9999)
 
-# Ranks, as fractions. They are dense at the ends, which tell the black and white points.
-_LOWER_RUNGS = (0, 0.001, 0.003, 0.008, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4)
-_RUNGS = (*_LOWER_RUNGS, 0.5, *(1 - cut for cut in reversed(_LOWER_RUNGS)))
-_TAIL_CUTS = (0, 0.001, 0.007, 0.04)
-_VIVID_CUTS = (0, 0.005, 0.05)
-_EDGE_CUTS = (0.5, 0.95, 1)
-_PEAK_RANKS = (0.00003, 0.0005, 0.005, 0.02, 0.98, 0.995, 0.9995, 0.99997)
-_Color = Sequence[float]
+_SPLITS = (0, 1, 2, 0, 1, 2, 0)  # the keys by which the palette is halved in turn: brightness, warmth, greenness
+_EDGE_POWERS = 3
+PALETTE_COLORS = 2 ** len(_SPLITS)
+_COLORS = PALETTE_COLORS + len(RANKS) + 2 * _EDGE_POWERS
+_TRAIT_POWERS = np.array([4, 2, 1, 1], np.float32)  # a trait is stored as this root of it
+_TRAITS = len(_TRAIT_POWERS)
+CORE_BYTES = 3 * _COLORS + _TRAITS * (PALETTE_COLORS + 1)
 
-PALETTE = slice(0, 144)
-"""9 cells × 4 bands of luma × 2 of warmth × 2 of greenness. Each color stands for an equal share of the photo."""
-LADDER = slice(144, 164)
-"""20 bands of luma over the whole photo, darkest first."""
-TAILS = slice(164, 194)
-"""The 3 lowest and 3 highest bands of red, green, blue, the largest channel and the smallest."""
-VIVID = slice(194, 202)
-"""The 2 lowest and 2 highest bands of warmth and of greenness."""
-EDGES = slice(202, 206)
-"""The dark sides of soft and of hard edges, then their bright sides."""
-PEAKS = slice(206, 214)
-"""Each channel's 4 lowest and 4 highest quantiles, before averaging. In a finished photo they touch black and white."""
-CORE_COLORS = PEAKS.stop
-CORE_BYTES = 3 * CORE_COLORS
+_WHITE = (236, 250)  # a pixel's smallest channel, from where it starts to count as white to where it does in full
+_LEAST_WEIGHT = 1e-4  # of a white pixel, so that a blank page has a palette too
+_GRAY_SPREAD = 0.012  # between the channels of a color: what compression adds to a gray photo
+_SAMPLE_RANKS = (np.arange(64) + 0.5) / 64
+_SIDE = 48  # of the square that a photo is averaged to; larger would see finer texture, but also the resolution
+_ROWS, _COLUMNS = (np.indices((_SIDE, _SIDE), np.float32).reshape(2, -1) + 0.5) / _SIDE
+_PLACES = np.stack([1 - _ROWS, 1 - 2 * np.maximum(np.abs(_ROWS - 0.5), np.abs(_COLUMNS - 0.5))])
 
 
 @dataclass(frozen=True, eq=False)
 class Core:
-    """What the server learns of a photo's colors."""
+    """What the server learns of a photo. All values lie in 0..1. Leading axes, if any, count photos."""
 
-    colors: Bytes
-    """(214, 3) sRGB: the palette, the ladder, the tails, the vivid colors, the edges and the peaks."""
+    colors: Floats
+    """(149, 3) sRGB: the palette, the quantiles and the edges."""
+    traits: Floats
+    """(129, 4): the share, texture, height and centrality of each color of the palette, and then of white."""
+
+    @property
+    def palette(self) -> Floats:
+        """(128, 3): the mean colors of groups of similar pixels."""
+        return self.colors[..., :PALETTE_COLORS, :]
+
+    @property
+    def shares(self) -> Floats:
+        """(128,): how much each color of the palette covers of all that is not white."""
+        shares = self.traits[..., :-1, 0] + 1e-9
+        normalized: Floats = shares / shares.sum(axis=-1, keepdims=True)
+        return normalized
+
+    @property
+    def samples(self) -> Floats:
+        """(64, 3): colors of one photo's palette, each repeated by its share, so that they stand for its pixels."""
+        return self.palette[np.cumsum(self.shares).searchsorted(_SAMPLE_RANKS)]
+
+    @property
+    def quantiles(self) -> Floats:
+        """(15, 3): each channel's level at each of `RANKS`."""
+        return self.colors[..., PALETTE_COLORS : -2 * _EDGE_POWERS, :]
+
+    @property
+    def edges(self) -> tuple[Floats, Floats]:
+        """Each (3, 3): the dark sides and the bright sides of all edges, of clear ones, and of the strongest."""
+        return self.colors[..., -2 * _EDGE_POWERS : -_EDGE_POWERS, :], self.colors[..., -_EDGE_POWERS:, :]
+
+    @property
+    def is_gray(self) -> bool:
+        """Whether a single photo has no color."""
+        return bool((largest_channel(self.palette) - smallest_channel(self.palette)).max() <= _GRAY_SPREAD)
+
+    @classmethod
+    def stacked(cls, cores: Sequence[Self]) -> Self:
+        """Join single photos' cores along a leading axis."""
+        return cls(np.array([core.colors for core in cores]), np.array([core.traits for core in cores]))
+
+    def recolored(self, change: Callable[[Floats], Floats]) -> Self:
+        """Predict the core of the photo after a change of its colors."""
+        return replace(self, colors=change(self.colors))
 
     def parts(self) -> dict[str, int]:
-        """Return the bytes spent on each cell's colors, and on those of the whole photo."""
-        samples = self.colors[PALETTE].size
+        """Return the bytes spent on the palette, and on the rest."""
+        samples = (3 + _TRAITS) * PALETTE_COLORS
         return {"samples": samples, "statistics": CORE_BYTES - samples}
 
     def to_bytes(self) -> bytes:
-        return self.colors.tobytes()
+        """Return one core's bytes. Roots are stored, since small values need the finer steps."""
+        return to_bytes(np.sqrt(self.colors)).tobytes() + to_bytes(self.traits ** (1 / _TRAIT_POWERS)).tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         if len(data) != CORE_BYTES:
             raise MessageError(f"A signature's core has {CORE_BYTES} bytes, but this one has {len(data)}.")
-        return cls(np.frombuffer(data, np.uint8).reshape(CORE_COLORS, 3))
+        return cls.from_codes(np.frombuffer(data, np.uint8))
+
+    @classmethod
+    def from_codes(cls, codes: Bytes) -> Self:
+        """Read the bytes (..., CORE_BYTES) of any number of cores."""
+        colors, traits = np.split(to_floats(codes), [3 * _COLORS], axis=-1)
+        photos = codes.shape[:-1]
+        return cls(colors.reshape(*photos, -1, 3) ** 2, traits.reshape(*photos, -1, _TRAITS) ** _TRAIT_POWERS)
 
 
 def measure_core(preview: Preview) -> Core:
     """Sum up a preview that is `CORE_SIDE` long, or the whole photo if that is smaller."""
-    visible = visible_pixels(preview)
-    square = cv2.resize(visible, (_SQUARE, _SQUARE), interpolation=cv2.INTER_AREA)
-    pixels = square.reshape(-1, 3)
-    brightness, warmth, greenness = _keys(pixels)
-    colors = [
-        *_band_means(_ordered(pixels, brightness), _RUNGS),
-        *_tails(square),
-        *_end_means(_ordered(pixels, warmth), _VIVID_CUTS),
-        *_end_means(_ordered(pixels, greenness), _VIVID_CUTS),
-        *_edge_sides(square, brightness.reshape(_SQUARE, _SQUARE)),
+    pixels = _without_frame(visible_pixels(preview))
+    square = cv2.resize(pixels.astype(np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    weights = _content_weights(square)
+    square /= 255
+    planes = np.ascontiguousarray(square.reshape(-1, 3).T)
+    values = np.vstack([planes, _texture(square).reshape(1, -1), _PLACES])
+
+    groups = _group(planes, weights.ravel())
+    totals = np.bincount(groups, weights.ravel(), PALETTE_COLORS)
+    means = np.array([np.bincount(groups, row, PALETTE_COLORS) for row in values * weights.ravel()]) / (totals + 1e-12)
+    white = 1 - weights.ravel()
+    traits = [
+        np.vstack([totals / totals.sum(), means[3:]]).T,
+        np.append(white.mean(), values[3:] @ white / (white.sum() + 1e-6)),
     ]
-    return Core(np.rint(np.concatenate([_palette(square), colors, _peaks(visible)])).astype(np.uint8))
+    colors = [means[:3].T, _quantiles(pixels, weights), _edge_sides(square, weights)]
+    return Core(np.vstack(colors, dtype=np.float32).clip(0, 1), np.vstack(traits, dtype=np.float32).clip(0, 1))
 
 
-def _keys(pixels: Bytes) -> tuple[Integers, Integers, Integers]:
-    """Return luma, warmth and greenness as integers, which sort alike on every machine."""
-    red, green, blue = np.moveaxis(pixels, -1, 0).astype(np.int16, order="C")
-    return 38 * red + 75 * green + 15 * blue, red - blue, 2 * green - red - blue
+def _without_frame(pixels: Bytes) -> Bytes:
+    """Cut off white margins, as far as opposite sides both have them: a blown sky is no frame."""
+    content = smallest_channel(pixels) < _WHITE[0]
+
+    def inside(across: int) -> slice:
+        lines = np.ravel(content.any(axis=across))
+        margin = min(int(lines.argmax()), int(lines[::-1].argmax()))
+        if margin and len(lines) > 2 * margin + 2:
+            margin += 1  # the first line of the picture is mixed with the frame
+        return slice(margin, len(lines) - margin)
+
+    return pixels[inside(1), inside(0)]
 
 
-def _ordered(pixels: Bytes, key: Integers) -> Bytes:
-    """Sort pixels (..., n, 3) along n by `key` (..., n). Ties keep their order."""
-    order = np.argsort(key, kind="stable")
-    starts = np.arange(0, key.size, key.shape[-1]).reshape(*key.shape[:-1], 1)
-    return pixels.reshape(-1, 3).take(order + starts, axis=0)  # much faster than take_along_axis
+def _content_weights(square: Floats) -> Floats:
+    """Return (48, 48): 1, but nearly 0 in white areas and along them. Small lights count, as they tell the exposure."""
+    least = cv2.dilate(cv2.erode(smallest_channel(square), np.ones((3, 3))), np.ones((5, 5)))
+    weights: Floats = ((_WHITE[1] - least) / (_WHITE[1] - _WHITE[0])).clip(_LEAST_WEIGHT, 1)
+    return weights
 
 
-def _band_means(ordered: Bytes, cuts: Sequence[float]) -> list[_Color]:
-    """Return the mean color between each two neighboring cuts, which are fractions of the pixels' number."""
-    bounds = [round(cut * len(ordered)) for cut in cuts]
-    return [cv2.mean(ordered[None, start:stop])[:3] for start, stop in pairwise(bounds)]
+def _texture(square: Floats) -> Floats:
+    """Return how far each pixel's log luma is from its neighbors', which exposure does not change."""
+    brightness = luma(square)
+    logs = np.log(brightness + (0.1 * brightness.mean() + 0.004))
+    texture: Floats = np.abs(logs - cv2.blur(logs, (3, 3)))
+    return texture
 
 
-def _end_means(ordered: Bytes, cuts: Sequence[float]) -> list[_Color]:
-    """Return the bands between `cuts`, then the same bands counted from the other end. The lowest comes first."""
-    return _band_means(ordered, cuts) + _band_means(ordered, [1 - cut for cut in reversed(cuts)])
+def _group(planes: Floats, weights: Floats) -> Integers:
+    """Halve each group of pixels at its mean, again and again. Unlike k-means, this barely moves within a burst."""
+    red, green, blue = np.sqrt(planes)
+    total = red + green + blue + 0.05
+    keys = np.stack([total, (red - blue) / total, (2 * green - red - blue) / total])
+    groups, weighted = np.zeros(len(total), np.intp), keys * weights
+    for key in _SPLITS:
+        means = np.bincount(groups, weighted[key]) / (np.bincount(groups, weights) + 1e-12)
+        groups = 2 * groups + (keys[key] > means[groups] + 1e-6)
+    return groups
 
 
-def _palette(square: Bytes) -> Floats:
-    groups = split_cells(square)
-    for key, parts in enumerate((4, 2, 2)):
-        groups = _ordered(groups, _keys(groups)[key]).reshape(len(groups) * parts, -1, 3)
-    means: Floats = cv2.reduce(groups, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0] / groups.shape[1]
-    return means
+def _quantiles(pixels: Bytes, weights: Floats) -> Floats:
+    spread = cv2.resize(weights.astype(float), pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT).ravel()
+    below = np.cumsum([np.bincount(channel.ravel(), spread, 256) for channel in cv2.split(pixels)], axis=1)
+    levels: Floats = np.array([shares.searchsorted(RANKS) for shares in below / spread.sum()]).T / 255
+    return levels
 
 
-def _tails(square: Bytes) -> list[_Color]:
-    red, green, blue = cv2.split(square)
-    colors = []
-    for key in (red, green, blue, cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)):
-        # With the key as its top byte a pixel is one number, and sorting numbers is several times faster than argsort.
-        numbers = np.sort(cv2.merge([red, green, blue, key]).view("<u4"), axis=None)
-        colors += _end_means(numbers.view(np.uint8).reshape(-1, 4), _TAIL_CUTS)
-    return colors
-
-
-def _edge_sides(square: Bytes, brightness: Integers) -> list[_Color]:
-    """Pair each pixel with its neighbor below and to the right, and rank the pairs by their step in luma."""
+def _edge_sides(square: Floats, weights: Floats) -> Floats:
+    """Pair each pixel with its neighbor below and to the right, and average each channel's lower and higher value."""
     here, there = square[:-1, :-1].reshape(-1, 3), square[1:, 1:].reshape(-1, 3)
-    step = (brightness[1:, 1:] - brightness[:-1, :-1]).ravel()
-    order = np.argsort(np.abs(step), kind="stable")
-    dark = order + len(step) * (step[order] < 0)
-    both = np.concatenate([here, there])
-    sides = both.take(dark, axis=0), both.take(dark - len(step), axis=0)  # a negative index finds the other side
-    return [color for side in sides for color in _band_means(side, _EDGE_CUTS)]
-
-
-def _peaks(pixels: Bytes) -> Integers:
-    counts = [cv2.calcHist([pixels], [channel], None, [256], [0, 256]).cumsum() for channel in range(3)]
-    return np.array([below.searchsorted(np.multiply(_PEAK_RANKS, below[-1])) for below in counts]).T
+    dark, bright = np.minimum(here, there), np.maximum(here, there)
+    step, pairs = luma(bright - dark) + 1e-4, (weights[:-1, :-1] * weights[1:, 1:]).ravel()
+    emphasis = np.stack([pairs, pairs * step, pairs * step * step * step])
+    emphasis /= emphasis.sum(axis=1, keepdims=True)
+    return np.vstack([emphasis @ dark, emphasis @ bright])

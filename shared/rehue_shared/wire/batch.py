@@ -12,7 +12,7 @@ from rehue_shared.signature.core import CORE_BYTES, Core, measure_core
 from rehue_shared.signature.paper import PAPER_BYTES, PaperSignature, measure_paper
 from rehue_shared.wire.reader import Reader
 
-VERSION = 1
+VERSION = 2
 _MAGIC = b"RB"
 
 

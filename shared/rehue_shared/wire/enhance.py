@@ -14,7 +14,7 @@ from rehue_shared.signature.paper import PARTS, PaperSignature
 from rehue_shared.wire.documents import Document
 from rehue_shared.wire.reader import Reader
 
-VERSION = 1
+VERSION = 2
 AnyAdjustment = Adjustment | PaperAdjustment
 
 _METHODS = (Method.AUTO, Method.PAPER_3176, Method.PAPER_2744)  # by their number on the wire

@@ -242,8 +242,8 @@ def test_bad_names_and_numbers_store_nothing(place, worker, style, job, number):
 
 
 def test_a_damaged_or_newer_style_is_refused(tmp_path):
-    np.savez(tmp_path / "newer.npz", version=2)
-    for data, message in ((USUAL[:-50], "damaged"), ((tmp_path / "newer.npz").read_bytes(), "version 2")):
+    np.savez(tmp_path / "newer.npz", version=3)
+    for data, message in ((USUAL[:-50], "damaged"), ((tmp_path / "newer.npz").read_bytes(), "version 3")):
         with pytest.raises(StorageError, match=message):
             _ = Style(data).model
 

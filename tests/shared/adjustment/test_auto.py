@@ -4,18 +4,16 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from rehue.corrections.enhancing import correction_for
 from rehue_shared.adjustment.auto import ADJUSTMENT_BYTES, Adjustment
-from rehue_shared.adjustment.controls import HIGHEST, LOWEST, adjust
+from rehue_shared.adjustment.controls import HIGHEST, LOWEST
 from rehue_shared.errors import MessageError
 
 adjustments = st.tuples(*map(st.floats, LOWEST, HIGHEST)).map(np.array).map(Adjustment.from_settings)
-STRIP = np.random.default_rng(0).uniform(-0.6, 1.05, (8, 50, 3)).astype(np.float32) ** 3
 
 
 @given(adjustments)
-@example(Adjustment.from_settings(np.full(9, 99)))
-@example(Adjustment.from_settings(np.full(9, -99)))
+@example(Adjustment.from_settings(np.full(13, 99)))
+@example(Adjustment.from_settings(np.full(13, -99)))
 def test_bytes_and_json_lose_nothing(adjustment):
     assert len(adjustment.to_bytes()) == ADJUSTMENT_BYTES
     assert Adjustment.from_bytes(adjustment.to_bytes()) == adjustment
@@ -35,23 +33,12 @@ def test_damaged_bytes_are_refused_or_read_faithfully(adjustment, place, patch):
 
 def test_a_control_out_of_range_is_refused():
     with pytest.raises(MessageError, match="outside its range"):
-        Adjustment.from_bytes(bytes(ADJUSTMENT_BYTES))
+        Adjustment.from_bytes(b"\xff" * ADJUSTMENT_BYTES)
     with pytest.raises(ValidationError, match="black_point"):
         Adjustment(black_point=0.9)
 
 
 def test_only_controls_at_rest_are_the_identity():
     assert Adjustment().is_identity
-    assert Adjustment.from_settings(np.full(9, 1e-4)).is_identity
+    assert Adjustment.from_settings(np.full(13, 1e-4)).is_identity
     assert not Adjustment(tint=0.005).is_identity
-
-
-@given(adjustments)
-@example(Adjustment(exposure=0.5))
-@example(Adjustment(saturation=0.4))
-@example(Adjustment(exposure=4))
-def test_the_painter_does_what_the_server_predicts(adjustment):
-    painter = correction_for(adjustment).painter(50, 8)
-    painted = painter.paint(np.ascontiguousarray(painter.curves(STRIP)), 0)
-    assert painted.dtype == np.float32
-    assert painted == pytest.approx(adjust(STRIP, adjustment.settings[None]), rel=1e-3, abs=1e-3)

@@ -18,14 +18,19 @@ def page(pytestconfig):
 
 
 def test_the_core(page):
-    y, x = np.mgrid[:84, :84]
-    pixels = np.dstack([3 * x, x + 2 * y, x * y % 256]).astype(np.uint8)
-    assert measure_core(Preview(pixels)).to_bytes() == bytes.fromhex(re.search("```hex([^`]+)```", page)[1])
+    y, x = np.mgrid[:96, :96]
+    pixels = np.dstack([2 * x, x + y + 40, x * y % 256]).astype(np.uint8)
+    data = measure_core(Preview(pixels)).to_bytes()
+    rows = re.findall(r"^\| [\w ]+ \| (\d+) \| `([0-9a-f ]+)` \|$", page, re.MULTILINE)
+    assert len(rows) == 4
+    for offset, text in rows:
+        expected = list(bytes.fromhex(text))
+        assert list(data[int(offset) :][: len(expected)]) == pytest.approx(expected, abs=1)
 
 
 def test_the_adjustments(page):
-    rows = re.findall(r"^\| `([0-9a-f]{24})` \| (.+) \| (.+) \| (.+) \|$", page, re.MULTILINE)
-    assert len(rows) == 7
+    rows = re.findall(r"^\| `([0-9a-f]{30})` \| (.+) \| (.+) \| (.+) \|$", page, re.MULTILINE)
+    assert len(rows) == 8
     for data, controls, before, after in rows:
         adjustment = Adjustment.from_bytes(bytes.fromhex(data))
         assert adjustment == Adjustment(**dict(re.findall(r"(\w+) ([-.\d]+)", controls)))

@@ -58,12 +58,12 @@ def test_a_cut_or_padded_message_is_refused(message):
             message.from_bytes(wrong)
 
 
-def test_a_foreign_or_newer_message_is_refused(message):
+def test_a_foreign_or_older_message_is_refused(message):
     body = message.to_bytes()
     with pytest.raises(MessageError, match="not a rehue"):
         message.from_bytes(b"\xff\xd8" + body[2:])
-    with pytest.raises(MessageError, match="version 2"):
-        message.from_bytes(body[:2] + b"\2" + body[3:])
+    with pytest.raises(MessageError, match=r"version 1.*Upgrade"):
+        message.from_bytes(body[:2] + b"\1" + body[3:])
 
 
 @given(changes=st.dictionaries(st.integers(2, 19), st.integers(0, 255), min_size=1, max_size=4))
@@ -78,7 +78,12 @@ def test_the_largest_messages_stay_within_their_budgets_and_their_parts_add_up(m
     up = request(method, "x" * MAX_NAME_BYTES, MAX_VARIANTS).to_bytes()
     down = reply(method, MAX_VARIANTS).to_bytes()
     assert sum(request_parts(up).values()) == len(up) <= (2000 if method is Method.AUTO else 4000)
-    assert sum(reply_parts(down).values()) == len(down) <= 100
+    assert sum(reply_parts(down).values()) == len(down) <= 124
+
+
+def test_a_plain_request_and_its_reply_stay_within_theirs():
+    assert len(request(Method.AUTO, None, 1).to_bytes()) <= 1000
+    assert len(reply(Method.AUTO, 6).to_bytes()) <= 100
 
 
 def test_a_reply_as_json_names_its_controls():

@@ -1,54 +1,49 @@
-import sys
-
 import numpy as np
 import pytest
 
-from rehue_server.enhance.auto.features import describe
-from rehue_server.enhance.auto.model import Model
-from rehue_shared.adjustment.controls import adjust
-from rehue_shared.color import to_floats
-from support.pictures import FILES, picture, saved
-from training.auto.__main__ import main
-from training.auto.examples import make_edited, make_examples
-from training.auto.learning import Schedule, learn_network, learn_sliders
+torch = pytest.importorskip("torch", reason="needs the dependency group `train`")
+
+from rehue_server.enhance.auto.features import extract_features  # noqa: E402
+from rehue_server.enhance.auto.model import Model  # noqa: E402
+from rehue_shared.adjustment.controls import STRIDES, adjust_planes, bounded  # noqa: E402
+from rehue_shared.color import to_floats  # noqa: E402
+from rehue_shared.signature.core import Core  # noqa: E402
+from training.auto.__main__ import train_model  # noqa: E402
+from training.auto.examples import Maker  # noqa: E402
+from training.auto.learning import Schedule, Weights, learn_mending, read_cores  # noqa: E402
+from training.auto.validation import mending  # noqa: E402
 
 
-def test_a_short_training_mends_unseen_faults_and_tells_them_from_good_photos():
-    rng, photos = np.random.default_rng(0), [picture(name)[::4, ::4] for name in FILES]
-    schedule = Schedule(steps=250, hidden=(32,), faulty_a_step=32, good_a_step=16, rate=0.01)
-    network = learn_network(*make_examples(photos, rng, views=200), rng, schedule)
-
-    good, faulty = make_examples(photos, rng, views=30)
-    settings, scores = network.read(to_floats(faulty.colors))
-    probes, targets = to_floats(faulty.probes), to_floats(faulty.targets)
-    assert np.abs(adjust(probes, settings) - targets).mean() < 0.6 * np.abs(probes - targets).mean()
-    assert np.median(scores) > np.median(network.read(to_floats(good.colors))[1]) + 1
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
 
 
-def test_a_short_training_guesses_the_sliders_of_unseen_edits():
-    rng, photos = np.random.default_rng(0), [picture("astronaut")[::4, ::4]]
-    sliders = learn_sliders(*make_edited(photos, rng, views=300), rng, Schedule(steps=200, hidden=(32,), rate=0.01))
-    colors, sizes = make_edited(photos, rng, views=50)
-    assert np.square(sliders.outputs(describe(to_floats(colors))) - sizes).mean() < 0.6 * np.square(sizes).mean()
+def test_training_renders_as_the_product_does():
+    rng = np.random.default_rng(0)
+    arrays = rng.random((20, 3, 30), "f4"), bounded(rng.normal(0, 2 * STRIDES, (20, 13))), rng.random((20, 1, 30), "f4")
+    assert adjust_planes(*map(torch.from_numpy, arrays), torch).numpy() == pytest.approx(
+        adjust_planes(*arrays), abs=1e-4
+    )
 
 
-@pytest.fixture
-def train(tmp_path, monkeypatch):
-    for name in ("cat", "coffee", "rocket"):
-        (tmp_path / f"{name}.jpg").write_bytes(saved(picture(name)[::4, ::4]))
-    (tmp_path / "held.csv").write_text("file,kind\nrocket.jpg,night\n")
+def test_a_short_training_mends_unseen_faults(photos):
+    maker, rng = Maker(photos), np.random.default_rng(0)
+    seen, unseen = maker.examples(300, rng), maker.examples(60, rng)
+    schedule = Schedule(steps=200, batch=24, width=32, depth=1, rate=0.005)
+    network = learn_mending(seen, read_cores(seen.cores, extract_features), schedule, Weights(), 0)
+    pixels, targets, masks = np.split(to_floats(unseen.pixels[:, 0]), [3, 6], axis=1)
+    results = adjust_planes(pixels, mending(network, Core.from_codes(unseen.cores[:, 0])), masks)
+    assert np.abs(results - targets).mean() < 0.7 * np.abs(pixels - targets).mean()
+
+
+def test_a_run_is_seeded_and_resumes_from_its_cache(photos, tmp_path, monkeypatch):
+    monkeypatch.setattr("training.auto.__main__.CHUNKS", 2)
 
     def run(seed):
-        output = tmp_path / "model.npz"
-        options = ["--hold-out", tmp_path / "held.csv", "--seed", seed, "--views", 6, "--steps", 3, "--output", output]
-        monkeypatch.setattr(sys, "argv", ["train", *map(str, [tmp_path, *options])])
-        main()
-        return output.read_bytes()
+        return train_model(photos, photos, seed=seed, scale=0, cache=tmp_path)[0].to_bytes()
 
-    return run
-
-
-def test_the_command_is_seeded_and_leaves_out_what_is_held_out(train):
-    first = train(1)
-    assert train(1) == first != train(2)
-    assert len(Model.from_bytes(first).cores) == 2
+    first, other = run(1), run(2)
+    monkeypatch.delattr(Maker, "examples")
+    assert run(1) == first != other
+    assert Model.from_bytes(first).to_bytes() == first

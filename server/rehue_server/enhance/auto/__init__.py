@@ -1,4 +1,4 @@
-"""The default method of `enhance`. docs/guide/enhance.md describes it."""
+"""The default method of `enhance`. docs/internals/enhancing.md describes it."""
 
 from rehue_server.enhance.auto.choice import choose_adjustments
 from rehue_server.enhance.auto.taste import Taste, learn_taste

@@ -1,107 +1,159 @@
-"""Turn the colors of a core into the numbers that the network reads."""
+"""Turn cores into the numbers that the networks read: mostly soft histograms of tone and of log-chroma."""
 
 import numpy as np
 
+from rehue_shared.adjustment.controls import Controls
 from rehue_shared.arrays import Floats
-from rehue_shared.color import luma
-from rehue_shared.signature.core import EDGES, LADDER, PALETTE, PEAKS, TAILS, VIVID
+from rehue_shared.color import OPPONENT_AXES, largest_channel, luma, smallest_channel
+from rehue_shared.signature.core import RANKS, Core
 
-_DARK = 0.02  # added before a logarithm or a division, so that rounding near black does not dominate
-_PALETTE_RANKS = [3, 14, 36, 72, 108, 130, 141]
-_LADDER_THIRDS = [0, 4, 7, 10, 13, 16, 18]  # where to start each group of rungs whose color is pooled
-_HUES = np.arange(10) * (2 * np.pi / 10)
-_HUE_AXES = np.stack([np.cos(_HUES), np.sin(_HUES)]).astype(np.float32)
-_OPPONENTS = np.array([[0.707, 0, -0.707], [-0.408, 0.816, -0.408]], np.float32).T  # warmth and greenness
+_BLACK, _WHITE = RANKS.index(0.001), RANKS.index(0.995)  # the quantiles that stand for a photo's ends
+_CHROMA_AXES = OPPONENT_AXES[1:].T.astype(np.float32)
+_DARK = 0.01  # added before a logarithm or a division, so that rounding near black does not dominate
 
 
-def describe(colors: Floats) -> Floats:
-    """Return (n, features) for n cores, given as colors (n, 214, 3) in 0..1."""
-    tones = luma(colors[:, LADDER])
-    black = tones[:, 1:2]
-    span = np.abs(tones[:, -2:-1] - black) + _DARK
-    # The same photo with its levels stretched shows the shape of tones and colors, apart from exposure and haze.
-    stretched = (colors - black[..., None]) / span[..., None]
+def extract_features(cores: Core) -> Floats:
+    """Return (n, features) for n cores."""
+    levels = luma(cores.quantiles)
+    black, white = levels[:, _BLACK, None], levels[:, _WHITE, None]
+    span = np.abs(white - black) + _DARK
+    floor = (0.04 * white + 0.004)[..., None]
+    chroma = _log_chroma(cores.palette, floor)
+    relative = (luma(cores.palette) - black) / span
+    blown = cores.traits[:, -1]
     parts = [
-        *_ends(colors),
-        tones,
+        *_levels(cores, levels, black, span),
+        *_illuminants(cores, floor),
+        *_tones(cores),
+        *_zones(cores, chroma, relative),
+        *_chroma_histograms(cores, chroma, relative, _edge_chroma(cores, floor)[:, 1:2]),
+        blown[:, :1],
+        np.sqrt(blown[:, :1]) * np.column_stack([np.ones(len(blown)), blown[:, 1:]]),
+    ]
+    return np.concatenate([part.reshape(len(levels), -1) for part in parts], axis=1, dtype=np.float32)
+
+
+def classic_estimates(cores: Core) -> Floats:
+    """Return settings (n, 13) after auto-levels and gray edge. The network says how much of each to take."""
+    red, green, blue = cores.quantiles[:, _BLACK].T
+    top = largest_channel(cores.quantiles[:, _WHITE + 1])
+    warmth, magenta = _edge_chroma(cores, _DARK)[:, 1].T
+    estimates = Controls(
+        exposure=-2 * np.log2((top - green).clip(0) / (1 + _DARK - green) + _DARK),
+        black_point=green,
+        black_red=red - green,
+        black_blue=blue - green,
+        temperature=-3 * warmth,
+        tint=-2 * magenta,
+    )
+    return np.stack(np.broadcast_arrays(*estimates), axis=1, dtype=np.float32)
+
+
+def _levels(cores: Core, levels: Floats, black: Floats, span: Floats) -> list[Floats]:
+    """The tones as they are, in stops, and stretched; how near the ends come to black and white; and local contrast."""
+    dark, bright = map(luma, cores.edges)
+    return [
+        levels,
+        np.log(levels + _DARK),
+        np.arcsinh((levels - black) / span),
         np.log(span),
-        luma(stretched[:, LADDER])[:, 2:-2],
-        *_casts(colors, stretched),
-        *_colorfulness(colors[:, PALETTE], span),
-        *_layout(stretched),
+        np.log(1 + 2 * _DARK - largest_channel(cores.quantiles[:, -5:])),
+        np.log(1 + 2 * _DARK - smallest_channel(cores.quantiles[:, -5:])),
+        np.log(_DARK + smallest_channel(cores.quantiles[:, :5])),
+        smallest_channel(cores.quantiles[:, :3]),
+        largest_channel(cores.quantiles[:, -3:]),
+        np.log(np.abs(bright - dark) / span + _DARK),
+        np.arcsinh((bright + dark - 2 * black) / span),
     ]
-    return np.concatenate([part.reshape(len(colors), -1) for part in parts], axis=1, dtype=np.float32)
 
 
-def _ends(colors: Floats) -> list[Floats]:
-    """How near each channel comes to black and to white. A finished photo nearly touches both."""
-    tails, peaks = colors[:, TAILS].reshape(-1, 5, 6, 3), colors[:, PEAKS]
-    keys = [_largest(tails[:, 3]), _smallest(tails[:, 4]), _largest(peaks), _smallest(peaks), luma(peaks)]
-    gaps = []
-    for levels in keys:
-        low, high = np.split(levels, 2, axis=1)
-        gaps += [low, 1 - high]
-    return [*gaps[4:8], *(np.log(gap + _DARK) for gap in gaps)]
-
-
-def _casts(colors: Floats, stretched: Floats) -> list[Floats]:
-    """The color of what is usually neutral: each zone of tones, the ends of each channel, and the steps at edges."""
-    zones = np.add.reduceat(colors[:, LADDER], _LADDER_THIRDS, axis=1)
-    zones /= np.diff(_LADDER_THIRDS, append=20)[:, None]
-    tails = colors[:, TAILS].reshape(-1, 5, 6, 3)
-    channel_ends = tails[:, :3].diagonal(axis1=1, axis2=3)
-    whitest = tails[:, 4, 3:]
-    dark, bright = np.split(colors[:, EDGES], 2, axis=1)
-    neutrals = np.concatenate([zones, channel_ends, colors[:, PEAKS], whitest, np.abs(bright - dark)], axis=1)
-    vivid = (stretched[:, VIVID] @ _OPPONENTS).reshape(-1, 2, 4, 2).diagonal(axis1=1, axis2=3)
-    return [_soften(np.log(neutrals + 2 * _DARK) @ _OPPONENTS, 0.1), _soften(vivid, 0.1)]
-
-
-def _colorfulness(palette: Floats, span: Floats) -> list[Floats]:
-    """How strong the colors are, how they spread around their mean, and which hues they have."""
-    opponents = palette @ _OPPONENTS
-    chroma = np.hypot(opponents[..., 0], opponents[..., 1]) + 1e-3
-    largest = _largest(palette)
-    saturation = (largest - _smallest(palette)) / (largest + _DARK)
-    mean = np.einsum("npc->nc", opponents) / opponents.shape[1]
-    spread = np.sqrt(np.maximum(np.einsum("npc,npc->nc", opponents, opponents) / opponents.shape[1] - mean**2, 0))
-    nearness = np.maximum((opponents / (chroma[..., None] + 0.01)) @ _HUE_AXES - 0.6, 0) ** 2
+def _illuminants(cores: Core, floor: Floats) -> list[Floats]:
+    """The color of what is usually neutral: each channel's quantiles, with and without its black, and edges."""
+    above_black = np.abs(cores.quantiles[:, 7::2] - cores.quantiles[:, _BLACK, None])
+    estimates = [_log_chroma(cores.quantiles, floor), _log_chroma(above_black, floor), _edge_chroma(cores, floor)]
     return [
-        _soften(np.sort(chroma)[:, _PALETTE_RANKS] / span, 0.05),
-        np.sort(saturation)[:, _PALETTE_RANKS],
-        _soften(mean / span, 0.05),
-        _soften(spread / span, 0.02),
-        np.sqrt(np.einsum("nph->nh", nearness) / nearness.shape[1]),
+        *(_compress(estimate, 0.15) for estimate in estimates),
+        _compress(cores.quantiles[:, :4] @ _CHROMA_AXES, 0.02),
     ]
 
 
-def _layout(stretched: Floats) -> list[Floats]:
-    """Where the light is, how busy the picture is, and how much of it is flat. Mirroring changes none of these."""
-    cells = stretched[:, PALETTE].reshape(-1, 9, 16, 3)
-    bands = luma(cells).reshape(-1, 9, 4, 4).mean(axis=3)
-    brightness, contrast = bands.mean(axis=2), np.abs(bands[..., 3] - bands[..., 0])
-    regions = np.zeros((9, 4), np.float32)
-    regions[:3, 0], regions[4, 1], regions[[3, 5], 2], regions[6:, 3] = 1 / 3, 1, 1 / 2, 1 / 3
-    steps = np.abs(np.diff(bands, axis=2)).reshape(-1, 27)
-    dark, bright = np.split(luma(stretched[:, EDGES]), 2, axis=1)
+def _tones(cores: Core) -> list[Floats]:
+    """Histograms of brightness, overall and by texture and place; of each channel; and of texture."""
+    shares = cores.shares[:, None]
+    texture = cores.traits[:, :-1, 1]
+    tones = _bins(np.sqrt(luma(cores.palette)), 0.1, 1, 12)
+    channels = _bins(np.sqrt(cores.palette.mT), 0, 1, 7)
     return [
-        brightness @ regions,
-        np.sqrt(contrast @ regions),
-        _soften(regions.T @ (np.einsum("ncpk->nck", cells) / 16 @ _OPPONENTS), 0.1),
-        np.log(np.sort(steps)[:, [3, 8, 13, 22]] + 0.005),
-        np.log(np.abs(bright - dark) + 0.01),
-        dark + bright,
+        np.sqrt(_weightings(cores) @ tones),
+        np.sqrt(shares[:, None] @ channels),
+        np.sqrt(shares @ _bins(np.log(texture + 0.002), -6, -1, 8)),
+        np.log(np.square(shares).sum(axis=2)),
     ]
 
 
-def _largest(colors: Floats) -> Floats:
-    return np.maximum(np.maximum(colors[..., 0], colors[..., 1]), colors[..., 2])
+def _zones(cores: Core, chroma: Floats, relative: Floats) -> list[Floats]:
+    """For six zones from the photo's black to its white: the color, its spread, the saturation, texture and place."""
+    zones = _bins(relative, 0, 1, 6).mT * cores.shares[:, None]
+    zones /= zones.sum(axis=2, keepdims=True) + 1e-4
+    largest = largest_channel(cores.palette)
+    saturation = (largest - smallest_channel(cores.palette)) / (largest + 2 * _DARK)
+    means = zones @ chroma
+    spreads = np.sqrt(np.abs(zones @ (chroma * chroma) - means * means))
+    traits = zones @ cores.traits[:, :-1, 1:]
+    return [
+        _compress(means, 0.15),
+        np.log(spreads + 0.01),
+        np.sqrt(zones @ saturation[..., None]),
+        np.sqrt(cores.shares[:, None] @ _bins(saturation, 0, 1, 8)),
+        np.log(traits[..., 0] + 0.005),
+        traits[..., 1:],
+    ]
 
 
-def _smallest(colors: Floats) -> Floats:
-    return np.minimum(np.minimum(colors[..., 0], colors[..., 1]), colors[..., 2])
+def _chroma_histograms(cores: Core, chroma: Floats, relative: Floats, gray_edge: Floats) -> list[Floats]:
+    """A cast shifts a log-chroma histogram and keeps its shape (Barron, 2015), so one is centered on a first guess."""
+    plain, textured, upper, _, central = np.moveaxis(_weightings(cores) * (relative.clip(0, 1) + 0.1)[:, None], 1, 0)
+
+    def histogram(points: Floats, weights: Floats, count: int) -> Floats:
+        warmth, magenta = _compress(points[..., 0], 0.12), _compress(points[..., 1], 0.06)
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        counts: Floats = np.sqrt((_bins(warmth, -3, 3, count) * weights[..., None]).mT @ _bins(magenta, -3, 3, count))
+        return counts
+
+    return [
+        histogram(chroma, plain + textured, 11),
+        histogram(chroma - gray_edge, textured, 9),
+        histogram(chroma, upper, 6),
+        histogram(chroma, central, 6),
+    ]
 
 
-def _soften(values: Floats, scale: float) -> Floats:
-    """Keep values up to `scale` as they are, and compress larger ones, so that no outlier swamps the network."""
+def _weightings(cores: Core) -> Floats:
+    """Return (n, 5, 128): the palette's shares overall, and of what is textured, high, low and central."""
+    texture, height, centrality = np.moveaxis(cores.traits[:, :-1, 1:], 2, 0)
+    emphasis = np.stack([np.ones_like(texture), texture, height**4, (1 - height) ** 4, centrality**3], axis=1)
+    weights = (emphasis + 1e-4) * cores.shares[:, None]
+    normalized: Floats = weights / weights.sum(axis=2, keepdims=True)
+    return normalized
+
+
+def _edge_chroma(cores: Core, floor: Floats | float) -> Floats:
+    dark, bright = cores.edges
+    return _log_chroma(np.abs(bright - dark), floor / 8)
+
+
+def _log_chroma(colors: Floats, floor: Floats | float) -> Floats:
+    chroma: Floats = np.log(colors + floor) @ _CHROMA_AXES
+    return chroma
+
+
+def _bins(values: Floats, low: float, high: float, count: int) -> Floats:
+    """Return (..., count): each value shared between the two nearest of `count` even steps from low to high."""
+    places = ((values - low) * ((count - 1) / (high - low))).clip(0, count - 1)
+    shared: Floats = np.maximum(1 - np.abs(places[..., None] - np.arange(count, dtype=np.float32)), 0)
+    return shared
+
+
+def _compress(values: Floats, scale: float) -> Floats:
+    """Keep values up to `scale` in proportion, and compress larger ones, so that no outlier swamps the network."""
     return np.asarray(np.arcsinh(values / scale))

@@ -1,48 +1,78 @@
-"""A network that reads a core. The main one tells which settings would mend the photo, and how surely."""
+"""The networks' arithmetic, and what their outputs mean. Training runs the same code on PyTorch's tensors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rehue_server.enhance.auto.features import describe
-from rehue_server.enhance.auto.rules import directions
-from rehue_shared.adjustment.controls import bounded
+from rehue_server.enhance.auto.features import classic_estimates, extract_features
+from rehue_shared.adjustment.controls import COLOR_CONTROLS, HIGHEST, LOWEST, STRIDES, Controls
 from rehue_shared.arrays import Floats
+from rehue_shared.signature.core import Core
+
+FAULTS = ("tone", "cast", "backlight")
+"""What a photo may have wrong. Each fault is judged alone, and has its own controls."""
+_BACKLIGHT = np.array(Controls(backlight=1), bool)
+_CONTROLS_OF_FAULT = np.array([~(COLOR_CONTROLS | _BACKLIGHT), COLOR_CONTROLS, _BACKLIGHT], np.float32)
+OUTPUTS = 2 * len(STRIDES) + len(FAULTS)
+PROPOSAL_LIMITS = np.array([LOWEST * (1 - np.array(Controls(white_point=1, black_point=1))), HIGHEST], np.float32)
+"""Mending never dims white or lifts black. Those are looks."""
+
+_DOUBT = 1.5  # log-odds; within this of even, a fault is mended in part, so that similar photos end alike
+_STRIDES = STRIDES.astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Network:
-    """Dense layers with ReLU between them."""
+    """Dense layers with ReLU, of which all but the first and the last are residual."""
 
     center: Floats
     """The mean of each feature in training."""
     spread: Floats
     """Its standard deviation."""
-    weights: list[Floats]
-    biases: list[Floats]
+    layers: Sequence[Floats]
+    """Each layer's weights, with its biases as the last row."""
 
-    def standardize(self, features: Floats) -> Floats:
-        standardized: Floats = (features - self.center) / self.spread
-        return standardized
-
-    def activations(self, standardized: Floats) -> list[Floats]:
-        """Return each layer's input, then the output."""
-        layers = [standardized]
-        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            layers.append(np.maximum(layers[-1] @ weights + biases, 0))
-        return [*layers, layers[-1] @ self.weights[-1] + self.biases[-1]]
-
-    def outputs(self, features: Floats) -> Floats:
-        return self.activations(self.standardize(features))[-1]
-
-    def read(self, colors: Floats) -> tuple[Floats, Floats]:
-        """Return the proposed settings (n, 9) and the fault scores (n,) of cores' colors (n, 214, 3)."""
-        return interpret(self.outputs(describe(colors)), directions(colors))
+    def __call__(self, cores: Core) -> Floats:
+        """Return the outputs (n, outputs) for n cores."""
+        outputs: Floats = forward(self.layers, (extract_features(cores) - self.center) / self.spread)
+        return outputs
 
 
-def interpret(output: Floats, directions: Floats) -> tuple[Floats, Floats]:
-    """Turn the main network's output, a weight for each direction and then the fault score, into settings and scores.
+def forward(layers: Sequence[Any], standardized: Any) -> Any:
+    """Return the outputs (n, outputs) for standardized features (n, features)."""
 
-    The fault score is the log-odds that the proposed settings do good, with each outcome weighed by its size.
+    def dense(values: Any, layer: Any) -> Any:
+        return values @ layer[:-1] + layer[-1]
+
+    hidden = dense(standardized, layers[0]).clip(0)
+    for layer in layers[1:-1]:
+        hidden = hidden + dense(hidden, layer).clip(0)
+    return dense(hidden, layers[-1])
+
+
+def interpret(outputs: Any, estimates: Any, xp: Any = np) -> tuple[Any, Any]:
+    """Return the settings (n, 13) that would mend each fault if the photo had it, and the log-odds (n, 3) that it has.
+
+    The settings may lie beyond `PROPOSAL_LIMITS`.
     """
-    return bounded((output[:, None, :-1] @ directions)[:, 0]), output[:, -1]
+    count = len(STRIDES)
+    proposal = outputs[:, :count] * xp.asarray(_STRIDES) + (0.5 + outputs[:, count : 2 * count] / 2) * estimates
+    return proposal, outputs[:, 2 * count :]
+
+
+def conviction(odds: Any) -> Any:
+    """Return how much of each fault to mend, from 0 to 1, by its log-odds."""
+    return (0.5 + odds / (2 * _DOUBT)).clip(0, 1)
+
+
+def diagnose(network: Network, cores: Core) -> tuple[Floats, Floats]:
+    """Return the main network's proposals (n, 13), within their limits, and the log-odds (n, 3) of each fault."""
+    proposals, odds = interpret(network(cores), classic_estimates(cores))
+    return proposals.clip(*PROPOSAL_LIMITS), odds
+
+
+def mend(proposals: Any, shares: Any, xp: Any = np) -> Any:
+    """Return the settings (..., 13) that mend these shares (..., 3) of each fault."""
+    return proposals * (shares @ xp.asarray(_CONTROLS_OF_FAULT))

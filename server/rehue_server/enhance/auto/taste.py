@@ -1,83 +1,75 @@
-"""A person's taste: the look that turns good photos in general into photos like their favorites."""
+"""What a style adds to `auto`: a look, and a readiness to mend."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from rehue_server.enhance.auto.features import describe
-from rehue_server.enhance.auto.fitting import refit
-from rehue_server.enhance.auto.look import estimate_look
-from rehue_server.enhance.auto.mending import GATE, mend
-from rehue_server.enhance.auto.model import Model, default_model
-from rehue_shared.adjustment.controls import adjust, bounded
+from rehue_server.enhance.auto.look import LOOK_CONTROLS
+from rehue_server.enhance.auto.model import default_model
+from rehue_server.enhance.auto.network import conviction, diagnose, mend
+from rehue_shared.adjustment.controls import CONTROLS, adjust
+from rehue_shared.adjustment.fitting import fit_settings
+from rehue_shared.adjustment.legacy import LegacyAdjustment
 from rehue_shared.arrays import Floats
-from rehue_shared.color import to_floats
 from rehue_shared.signature.core import Core
 
-_MOST_FAVORITES = 2000  # more would not move their mean
-_MOST_LOW = 100  # each costs one search
-_DRESSED = 96  # good photos on which a look is tried
-_RIDGE = 1  # added to each feature's variance: less fits the likeness closer to the shipped photos
-_MOST_EAGERNESS = 1.5  # added to the fault score
-_ALREADY = (2, 5)  # the log-odds of having the look at which a photo gets all of it, and none
+_MOST_PHOTOS = 2000  # more would not move a mean
+_MOST_EAGERNESS = 1.5
 
 
 @dataclass(frozen=True)
 class Taste:
-    """What a style adds to the default."""
+    """The part of a style that `auto` reads."""
 
     look: Floats
-    """Settings (9,), applied after the faults are mended."""
-    likeness: Floats
-    """Weights for the features, then a constant: the log-odds that a photo has the look already."""
-    eagerness: Floats
-    """Added to the fault score, so that photos like the style's low-quality ones do not pass as good."""
+    """Settings (13,), applied after the faults are mended. All zero if the favorites showed no look."""
+    eagerness: float
+    """Added to the log-odds of a fault, so that photos like the style's low-quality ones do not pass as good."""
 
     def to_arrays(self) -> dict[str, Floats]:
-        return asdict(self)
+        return {"look": self.look, "eagerness": np.array(self.eagerness)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats]) -> Self:
-        return cls(**arrays)
+    def from_arrays(cls, arrays: Mapping[str, Floats], version: int) -> Self:
+        """Read a style's section. The look of version 1 is in the controls of its day, and is fitted anew."""
+        look = arrays["look"]
+        if version == 1:
+            names = [name for name in LegacyAdjustment.model_fields if name != "kind"]
+            old = LegacyAdjustment.model_construct(None, **dict(zip(names, look.tolist(), strict=True)))
+            colors = default_model().colors
+            targets = old.saturate(old.curves(colors[None]))[0].clip(0, 1)
+            look = fit_settings(colors, targets, np.zeros(len(CONTROLS)), CONTROLS.keys() - {"backlight"})
+        return cls(look, float(arrays["eagerness"]))
 
-    def dress(self, colors: Floats, mending: Floats) -> Floats:
-        """Return one set of settings (9,) that mends a core's colors (214, 3) and then gives them the look."""
-        mended = adjust(colors, mending).clip(0, 1)
-        odds = describe(mended[None])[0] @ self.likeness[:-1] + self.likeness[-1]
-        look = bounded(self.look * np.interp(odds, _ALREADY, (1, 0)))
+    def apply(self, core: Core, mending: Floats) -> Floats:
+        """Return one set of settings (13,) that mends a photo and then gives it as much of the look as it lacks."""
+        mended = core.recolored(lambda colors: adjust(colors, mending))
+        look = (self.look * default_model().looks.missing(self.look, mended)).astype(np.float32)
         if not (mending.any() and look.any()):
             return mending + look
-        return refit(colors, adjust(mended, look), bounded(mending + look), steps=2)
+        colors = np.vstack([core.samples, core.quantiles])
+        free = {*LOOK_CONTROLS, "exposure", "shadows", "highlights"}
+        return fit_settings(colors, adjust(adjust(colors, mending), look), mending + look, free)
 
 
-def learn_taste(good: Sequence[Core], low: Sequence[Core], seed: int) -> Taste:
+def learn_taste(good: Sequence[Core], low: Sequence[Core]) -> Taste:
     """Learn from favorites, and from the same person's low-quality photos if there are any.
 
     The low-quality photos tell how readily to mend. Once mended, they also show the person's subjects without the
     look, and so join the photos that the favorites are compared with.
     """
-    model, rng = default_model(), np.random.default_rng(seed)
-    favorites, spoiled = _some(good, _MOST_FAVORITES, rng), _some(low, _MOST_LOW, rng)
-    eagerness = 0.0
-    if len(spoiled):
-        doubt = GATE[1] - np.median(model.network.read(spoiled)[1])
-        eagerness = float(np.clip(doubt, 0, _MOST_EAGERNESS))
-    mended = np.array([adjust(colors, mend(colors, model, eagerness=eagerness)) for colors in spoiled])
-    plain = to_floats(model.cores[rng.permutation(len(model.cores))[:_DRESSED]])
-    look = estimate_look(favorites, mended, plain, model)
-    return Taste(look, _likeness(look, plain, model), np.array(eagerness))
+    model, eagerness = default_model(), 0.0
+    ordinary: Floats = np.empty((0, len(LOOK_CONTROLS)))
+    if low:
+        spoiled = _some(low)
+        proposals, odds = diagnose(model.mending, spoiled)
+        eagerness = float(np.clip(_MOST_EAGERNESS - np.median(odds.max(axis=1)), 0, _MOST_EAGERNESS))
+        settings = mend(proposals, conviction(odds + eagerness))
+        ordinary = model.looks.network(spoiled.recolored(lambda colors: adjust(colors, settings)))
+    return Taste(model.looks.estimate(model.looks.network(_some(good)), ordinary), eagerness)
 
 
-def _likeness(look: Floats, plain: Floats, model: Model) -> Floats:
-    """Return the linear discriminant between good photos with the look and without, judging by the cores `plain`."""
-    network = model.network
-    effect = (describe(adjust(plain, look[None]).clip(0, 1)) - describe(plain)).mean(axis=0) / network.spread
-    weights = np.linalg.solve(np.cov(model.features.T) + _RIDGE * np.eye(len(effect)), effect)
-    constant = -weights @ (model.features.mean(axis=0) + effect / 2 + network.center / network.spread)
-    return np.append(weights / network.spread, constant)
-
-
-def _some(cores: Sequence[Core], most: int, rng: np.random.Generator) -> Floats:
-    return to_floats(np.array([cores[index].colors for index in rng.permutation(len(cores))[:most]], np.uint8))
+def _some(cores: Sequence[Core]) -> Core:
+    return Core.stacked(cores[:: len(cores) // _MOST_PHOTOS + 1])

@@ -1,0 +1,112 @@
+"""Make the frames of one scene look alike: each takes a key frame's look, with its own exposure and white balance."""
+
+from collections import deque
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehue.enhance.scenes import View, shared_colors
+from rehue_shared.adjustment.controls import adjust
+from rehue_shared.adjustment.fitting import solve
+from rehue_shared.arrays import Floats
+from rehue_shared.color import to_floats
+
+# A frame is compared with only these many others, so that time grows in step with a folder.
+_NEIGHBORS = 4  # on each side, in the folder's order
+_LOOKALIKES = 16
+_OUTLIER = 0.03  # a difference in level beyond which a pair of colors counts less and less: something moved
+_GOOD_FIT = 0.012  # the mean difference in level up to which exposure and white balance explain two frames
+_Links = list[list[int]]
+
+
+@dataclass(frozen=True)
+class Member:
+    """A frame's place in its series."""
+
+    settings: Floats
+    series: int
+    """Counts from 1, in the order of each series' first frame."""
+    frames: int
+
+
+def even_out(
+    views: Sequence[View], own: Sequence[Floats], fixed: Collection[str], *, first_leads: bool
+) -> list[Member]:
+    """Group frames into series, and return each one's settings. `own` are those that each would get alone.
+
+    The key frame keeps its own. It is the one that they change least, since that leaves the least to guess, or with
+    `first_leads` the first. The `fixed` controls are the same in all frames.
+    """
+    links = _link(views)
+    members: dict[int, Member] = {}
+    series = 0
+    for first in range(len(views)):
+        if first in members:
+            continue
+        frames = [first, *(frame for frame, _ in _walk(links, first))]
+        key = first if first_leads else min(frames, key=lambda frame: _change(views[frame], own[frame]))
+        settings = {key: own[key]}
+        for frame, leader in _walk(links, key):
+            matched = match_settings(views[leader], views[frame], settings[leader], fixed)
+            settings[frame] = own[frame] if matched is None else matched
+        series += 1
+        members |= {frame: Member(settings[frame], series, len(frames)) for frame in frames}
+    return [members[frame] for frame in range(len(views))]
+
+
+def match_settings(leader: View, frame: View, settings: Floats, fixed: Collection[str] = ()) -> Floats | None:
+    """Return the settings under which `frame` looks as `leader` does under `settings`; None if it is another scene."""
+    if shared := shared_colors(leader, frame):
+        leading, following = shared
+    elif shared := shared_colors(frame, leader):  # the ratio test is not symmetric
+        following, leading = shared
+    else:
+        return None
+    every = len(leading) // 256 + 1
+    colors, targets = following[::every], adjust(leading[::every], settings)
+
+    def differences(tries: Floats) -> Floats:
+        errors = adjust(colors, tries) - targets
+        softened: Floats = errors / np.sqrt(np.sqrt(1 + np.square(errors / _OUTLIER)))
+        return softened
+
+    matched = solve(differences, settings, {"exposure", "temperature", "tint"} - set(fixed))
+    if np.abs(differences(matched[None])).mean() > _GOOD_FIT:
+        # A camera's tone curve makes a stop more than a gain, and it takes a curve to undo that.
+        curve = {"exposure", "temperature", "tint", "midtones", "highlights", "saturation"}
+        matched = solve(differences, matched, curve - set(fixed))
+    return matched
+
+
+def _link(views: Sequence[View]) -> _Links:
+    """Return, for each frame, the frames of its scene that were found."""
+    links: _Links = [[] for _ in views]
+    layouts, tried = np.array([view.layout for view in views]), set()
+    for frame, view in enumerate(views):
+        alike = np.argsort(-(layouts @ view.layout), kind="stable")[: _LOOKALIKES + 1].tolist()
+        for other in [*alike, *range(max(frame - _NEIGHBORS, 0), frame)]:
+            if other != frame and (pair := frozenset((frame, other))) not in tried:
+                tried.add(pair)
+                if shared_colors(view, views[other]):
+                    links[frame].append(other)
+                    links[other].append(frame)
+    return links
+
+
+def _walk(links: _Links, start: int) -> list[tuple[int, int]]:
+    """Return each other frame of a series with its leader, breadth first so that errors add up least."""
+    seen, queue, steps = {start}, deque([start]), []
+    while queue:
+        leader = queue.popleft()
+        for frame in links[leader]:
+            if frame not in seen:
+                seen.add(frame)
+                queue.append(frame)
+                steps.append((frame, leader))
+    return steps
+
+
+def _change(view: View, settings: Floats) -> float:
+    colors = to_floats(view.thumbnail)
+    return float(np.abs(adjust(colors, settings) - colors).mean())

@@ -1,0 +1,110 @@
+"""The training photos, their split, and random views of them."""
+
+import csv
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from rehue_shared.adjustment.paper import saturation_matrix
+from rehue_shared.arrays import Bytes, Floats
+from rehue_shared.color import OPPONENT_AXES, luma, to_bytes, to_floats
+from rehue_shared.images import IMAGE_SUFFIXES, open_image
+from rehue_shared.signature.core import CORE_SIDE
+from training.auto.faults import s_curve
+
+SIDE = 144
+"""Of every view. It has a fifth of a preview's pixels, which makes an example that much cheaper."""
+FOLDERS = {
+    "high": "enhance/high",
+    "everyday": "wild/train/everyday",
+    "moods": "wild/train/moods",
+    "portraits": "wild/train/portraits",
+    "measured": "wild/train/measured",
+}
+_LIGHTS = "wild/train/measured.csv"
+_RESAMPLINGS = (cv2.INTER_NEAREST, cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_AREA)
+_VALIDATION_EVERY = 12
+_NEUTRAL = 0.13  # log-chroma of a photo's highlights and edges; more admits tinted photos as targets for white balance
+
+
+@dataclass(frozen=True)
+class Photos:
+    """One side of the split."""
+
+    previews: dict[str, list[Bytes]]
+    """For each of `FOLDERS`."""
+    lights: Floats
+    """(n, 3): the light of each measured scene in its camera's RGB, relative to daylight."""
+
+
+def read_photos(data: Path, held_out: Collection[str]) -> tuple[Photos, Photos]:
+    """Return the photos to train on, and those to validate on: one in twelve by its name, and all of `held_out`."""
+    rows = csv.DictReader((data / _LIGHTS).read_text().splitlines())
+    lights = {row["photo"]: (float(row["red"]), 1, float(row["blue"])) for row in rows}
+
+    def side(validation: bool) -> Photos:
+        paths = {
+            source: [
+                path
+                for path in sorted((data / folder).iterdir())
+                if path.suffix.lower() in IMAGE_SUFFIXES
+                and validation == (path.name in held_out or zlib.crc32(path.name.encode()) % _VALIDATION_EVERY == 0)
+            ]
+            for source, folder in FOLDERS.items()
+        }
+        previews = {name: [open_image(path).preview(CORE_SIDE).pixels for path in paths[name]] for name in paths}
+        return Photos(previews, np.array([lights[path.stem] for path in paths["measured"]], np.float32))
+
+    return side(False), side(True)
+
+
+def is_neutral(photo: Bytes) -> bool:
+    """Whether the photo's highlights or its edges are gray, so that it can stand for a right white balance."""
+    colors = to_floats(cv2.resize(photo, (64, 64), interpolation=cv2.INTER_AREA))
+    steps = np.abs(np.diff(colors, axis=0)).reshape(-1, 3)
+    colors = colors.reshape(-1, 3)
+    unclipped = colors[luma(colors) <= max(0.95, luma(colors).min())]
+    estimates = np.array([(unclipped**6).mean(axis=0) ** (1 / 6), np.sqrt((steps**2).mean(axis=0))])
+    return bool(np.linalg.norm(np.log(estimates + 1e-3) @ OPPONENT_AXES[1:].T, axis=1).mean() < _NEUTRAL)
+
+
+def random_view(photo: Bytes, rng: Generator) -> Bytes:
+    """Crop a photo, and vary the colors of its things a little, while gray stays gray."""
+    turn, scale = rng.normal(0, 0.1), np.exp(rng.normal(0, 0.07))
+    cosine, sine = scale * np.cos(turn), scale * np.sin(turn)
+    matrix = OPPONENT_AXES.T @ np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]]) @ OPPONENT_AXES
+    return cv2.transform(random_crop(photo, rng, least=0.6), matrix)
+
+
+def random_crop(pixels: Bytes, rng: Generator, *, least: float) -> Bytes:
+    """Return a part of at least this share of each side, as a square of `SIDE`."""
+    height, width = np.rint(np.array(pixels.shape[:2]) * (1 - (1 - least) * rng.random(2) ** 1.5)).astype(int)
+    top, left = rng.integers(pixels.shape[0] - height + 1), rng.integers(pixels.shape[1] - width + 1)
+    part = pixels[top : top + height, left : left + width]
+    # Picking pixels keeps the peaks of a large photo, and averaging them gives those of a small one.
+    return cv2.resize(part, (SIDE, SIDE), interpolation=int(rng.choice(_RESAMPLINGS)))
+
+
+def finish(view: Bytes, rng: Generator, *, punch: bool) -> Bytes:
+    """Retouch a snapshot as an editor would: set its black and white, and with `punch` add contrast and color."""
+    levels = np.arange(256, dtype=np.float32)
+    below = cv2.calcHist([view.reshape(SIDE, -1)], [0], None, [256], [0, 256]).cumsum() / view.size
+    black, white = below.searchsorted([0.001, 0.999])
+    share = rng.uniform(0.7, 1)
+    black, white = min(share * black, 60), max(255 - share * (255 - white), 170)
+    curve = s_curve(((levels - black) / (white - black)).clip(0, 1), rng.uniform(0, 0.3) * punch)
+    return cv2.transform(cv2.LUT(view, to_bytes(curve)), saturation_matrix(1 + rng.uniform(0, 0.35) * punch))
+
+
+def darken_skin(portrait: Bytes, rng: Generator) -> Bytes:
+    """Give a portrait a darker skin under the same light. The photos have too few dark faces."""
+    colors = to_floats(portrait)
+    red, green, blue = cv2.split(colors)
+    skin = (np.minimum(red - green, 2 * (green - blue) + 0.1) / (red + 0.05) / 0.12).clip(0, 1)
+    loss = cv2.blur(skin, (3, 3))[..., None] * rng.uniform(0.15, 0.55) * np.array([0.92, 1, 1.05], np.float32)
+    return to_bytes(colors * (1 - loss))
