@@ -8,25 +8,43 @@ from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack, overload
+
+import numpy as np
 
 from rehue.references import References
 from rehue.restore.found import Confirmation
-from rehue.result import Result, open_photo, status_of, untouched
+from rehue.result import Result, open_photo, untouched
 from rehue.transport.connection import EmbeddedConnection, RemoteConnection
 from rehue.transport.traffic import Traffic
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
+from rehue_shared.cores import cores
 from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
 from rehue_shared.images import ImageInput, Source
-from rehue_shared.limits import MAX_VARIANTS
 from rehue_shared.options import MAX_MARGIN, check_range, check_strength, choose, parse_pad
+from rehue_shared.parallel import in_order
 from rehue_shared.service import Service
 
 if TYPE_CHECKING:
     from rehue.restore.job import Restored, RestoreOptions
+    from rehue.series import Measured
     from rehue.styles import Styles
     from rehue_shared.codec import Codec
+
+
+class EnhanceArguments(TypedDict, total=False):
+    """The options of `Client.enhance`, under the names that the CLI gives them."""
+
+    style: str | None
+    method: Method | str
+    variants: int
+    """Above 1, the result's `.variants` hold the runners-up that differ visibly."""
+    strength: float
+    set: Mapping[str, float] | None
+    """Controls to fix. The others are chosen around them."""
+    gray: tuple[float, float] | None
+    """A spot to make neutral, in fractions of the upright photo's width and height."""
 
 
 class Client:
@@ -103,6 +121,8 @@ class Client:
         from rehue.restore.job import RestoreOptions
 
         check_range("margin", margin or 0, 0, MAX_MARGIN)
+        if within and reference is not None:
+            raise UsageError("`within` names a folder of the library, and a one-off reference uses none. Drop one.")
         unmatched = choose(Unmatched, unmatched)
         options = RestoreOptions(
             model=choose(Model, model),
@@ -123,29 +143,40 @@ class Client:
         result = _as_result(restored, blank, cache(partial(self._fields, catalogued, blank.traffic)))
         return result if result.recipe else self._instead(result, unmatched, options.strength)
 
+    @overload
     def enhance(
-        self,
-        photo: ImageInput | Source,
-        *,
-        style: str | None = None,
-        method: Method | str = Method.AUTO,
-        variants: int = 1,
-        strength: float = 1.0,
-    ) -> Result:
+        self, photo: ImageInput | Source, *, series: Literal[False] = False, **options: Unpack[EnhanceArguments]
+    ) -> Result: ...
+
+    @overload
+    def enhance(
+        self, photo: Iterable[ImageInput | Source], *, series: Literal[True], **options: Unpack[EnhanceArguments]
+    ) -> list[Result]: ...
+
+    def enhance(
+        self, photo: Any, *, series: bool = False, **options: Unpack[EnhanceArguments]
+    ) -> Result | list[Result]:
         """Make a photo look its best: a path, bytes, an RGB array or a Pillow image.
 
-        With `variants` above 1, the result's `.variants` hold the runners-up that differ visibly.
+        With `series`, take a list of photos, make the frames of each scene look alike, and return a list of results.
         """
-        from rehue.enhance.job import EnhanceOptions, enhance_photo
+        from rehue.enhance.job import check_options, enhance_photo
 
-        check_range("number of variants", variants, 1, MAX_VARIANTS)
-        options = EnhanceOptions(
-            style=style, method=choose(Method, method), variants=variants, strength=check_strength(strength, "enhance")
-        )
-        blank = untouched(photo, metadata=Metadata.ALL)
-        readings = enhance_photo(blank.source, options, ask=self._connection.meter(blank.traffic).enhance)
-        results = [replace(blank, status=status_of(reading.recipe), **vars(reading)) for reading in readings]
-        return replace(results[0], variants=tuple(results[1:]))
+        if series:
+            return self._enhance_series(photo, options)
+        checked, blank = check_options(**options), untouched(photo, metadata=Metadata.ALL)
+        readings = enhance_photo(blank.source, checked, ask=self._connection.meter(blank.traffic).enhance)
+        best, *variants = (blank.with_recipe(reading.recipe, reading.message) for reading in readings)
+        return replace(best, variants=tuple(variants))
+
+    def measure(self, source: Source, **options: Unpack[EnhanceArguments]) -> "Measured":
+        """Take the first pass of a series over one frame, and keep none of its pixels. `plan_series` is the second."""
+        from rehue.enhance.job import check_options, measure_photo
+        from rehue.series import Measured
+
+        traffic = untouched(source, metadata=Metadata.ALL).traffic
+        ask = self._connection.meter(traffic).enhance
+        return Measured(measure_photo(source, check_options(series=True, **options), ask=ask), traffic)
 
     def open(self) -> Self:
         """Open the library or check the server's address now, rather than on first use."""
@@ -172,6 +203,15 @@ class Client:
                 remote = self.server
                 self._opened = RemoteConnection(remote, self._token) if remote else EmbeddedConnection(self._data)
             return self._opened
+
+    def _enhance_series(self, photos: Iterable[ImageInput | Source], options: EnhanceArguments) -> list[Result]:
+        from rehue.series import plan_series
+
+        if not isinstance(photos, Iterable) or isinstance(photos, str | bytes | np.ndarray):
+            raise UsageError("A series is a list of photos, such as sorted(folder.glob('*.jpg')).")
+        frames = list(photos)
+        measured = in_order(lambda frame: self.measure(open_photo(frame)[0], **options), frames, threads=cores())
+        return [finish(frame) for finish, frame in zip(plan_series(list(measured)), frames, strict=True)]
 
     def _instead(self, missed: Result, unmatched: Unmatched, strength: float) -> Result:
         """Copy or enhance a photo that matched nothing. It is published with the rest, so it loses its location too."""

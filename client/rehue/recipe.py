@@ -93,6 +93,7 @@ class Recipe(Value):
             "Style": self.style or "",
             "Reference": "; ".join(reference.name for reference in self.references),
             "ReferenceSHA256": "; ".join(reference.sha256 for reference in self.references),
+            **self.correction.note(),
         }
         return {key: str(value) for key, value in note.items() if value}
 

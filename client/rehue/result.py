@@ -78,6 +78,10 @@ class Result:
             return compare_sheet(before, after, [found.match for found in self.objects], self.recipe.correction)
         return before_and_after(before, after)
 
+    def with_recipe(self, recipe: Recipe, message: str) -> "Result":
+        """Return the result of a recipe on the same photo."""
+        return replace(self, status=status_of(recipe), message=message, recipe=recipe)
+
     def with_strength(self, strength: float) -> "Result":
         """Return the same result, blended with the photo: 0 is the photo and 1 the whole correction."""
         if self.recipe is None:
@@ -190,5 +194,5 @@ def apply(
     message = "Applied the recipe."
     if recipe.photo and not recipe.photo.resembles(Likeness.of(blank.source.preview(PREVIEW_SIDE))):
         recipe, message = recipe.overall(), "Applied the recipe's global part, since it was made for another photo."
-    result = replace(blank, status=status_of(recipe), message=message, recipe=recipe)
+    result = blank.with_recipe(recipe, message)
     return result if strength is None else result.with_strength(strength)
