@@ -12,6 +12,7 @@ from rehue_shared.color import delta_e, to_bytes, to_floats, to_linear, to_srgb
 from rehue_shared.geometry import SQUARE, centers, from_pixels, head_on, project
 from rehue_shared.images import Preview
 from rehue_shared.swatch import decode_swatch, encode_swatch
+from rehue_shared.wire.match import PATCH
 
 SIZE = (480, 360)
 CORNERS = np.array([[0.2, 0.14], [0.84, 0.18], [0.8, 0.86], [0.16, 0.82]])
@@ -61,6 +62,25 @@ def sampled(match, reference):
     side = round(match.patch * max(reference.shape))
     colors = head_on(cv2.blur(reference, (side, side)), np.eye(3), 5, 5).reshape(-1, 3)
     return replace(match, swatch=None, colors=colors)
+
+
+def scene_match(reference, shift=0.0):
+    """A match across viewpoints, for a photo that shows the reference moved right by a share of its width."""
+    places = centers(9, 8).reshape(-1, 2) * (0.9 - shift, 0.9) + 0.05
+    side = round(PATCH * max(reference.shape))
+    x, y = (places * reference.shape[1::-1]).astype(int).T
+    rough = match_for(reference, SQUARE + np.array([shift, 0]))
+    colors = cv2.blur(reference, (side, side))[y, x]
+    return replace(rough, is_scene=True, swatch=None, points=project(rough.homography, places), colors=colors)
+
+
+def carton(front, *, side=(40, 150, 60)):
+    """A catalog picture of a carton with a gable and one side showing, on white."""
+    catalog = np.full((400, 400, 3), 255, np.uint8)
+    catalog[70:390, 110:250] = cv2.resize(front, (140, 320), interpolation=cv2.INTER_AREA)
+    cv2.fillConvexPoly(catalog, np.array([[250, 70], [300, 55], [300, 360], [250, 390]]), side)
+    cv2.fillConvexPoly(catalog, np.array([[110, 70], [150, 10], [270, 10], [250, 70]]), (200, 60, 50))
+    return catalog
 
 
 @dataclass

@@ -17,6 +17,15 @@ class Lattice:
         self.places = x[None], y[:, None]
         """x as (1, columns) and y as (rows, 1), in fractions of the image."""
 
+    def around(self, places: Floats) -> tuple[slice, slice]:
+        """The rows and columns of the blocks' corners that enclose (n, 2) places: at least two of each."""
+
+        def span(points: Floats, wanted: Floats) -> slice:
+            first, last = np.searchsorted(points, [wanted.min(), wanted.max()]).tolist()
+            return slice(max(0, min(first, len(points) - 1) - 1), min(max(last + 1, 2), len(points)))
+
+        return span(self.places[1][:, 0], places[:, 1]), span(self.places[0][0], places[:, 0])
+
     def between(self, top: int, rows: int) -> tuple[slice, Floats]:
         """The lattice's rows that a strip lies between, and the share of each in each row of the strip."""
         near = slice(top // self.step, (top + rows - 1) // self.step + 2)

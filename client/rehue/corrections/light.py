@@ -1,28 +1,26 @@
 """The light and global models as values in a recipe, and how they are painted."""
 
-from functools import partial
 from typing import Annotated, Literal
 
 import cv2
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from rehue.corrections.balance import MAX_GAIN, apply_balance
+from rehue.corrections.balance import Balance
 from rehue.corrections.base import Correction, Painter
 from rehue.corrections.grid import Grid
 from rehue.corrections.lattice import Lattice, Sampled
-from rehue.corrections.outline import Sides, cover, smoothstep
+from rehue.corrections.outline import Sides, cover, extent, smoothstep
 from rehue.corrections.response import Response
 from rehue_shared.arrays import Floats
-from rehue_shared.geometry import SQUARE, is_plausible
+from rehue_shared.geometry import SQUARE, is_plausible, project
 from rehue_shared.limits import MAX_OBJECTS
+from rehue_shared.swatch import box_matrix
 from rehue_shared.value import Value
 
 HIGHLIGHT = 0.88  # as a pixel's darkest channel rises from here to white, its correction fades; lower leaves more glare
 TEXELS = 96  # along each side of the object, at which its fields are evaluated
 
-_Gain = Annotated[float, Field(ge=0.99 / MAX_GAIN, le=MAX_GAIN)]
-_Balance = tuple[_Gain, _Gain, _Gain]
 _Coordinate = Annotated[float, Field(ge=-100, le=100)]
 _Point = tuple[_Coordinate, _Coordinate]
 _Corners = tuple[_Point, _Point, _Point, _Point]
@@ -42,12 +40,14 @@ class GlobalCorrection(Correction):
     """One change of color for every pixel, wherever it lies."""
 
     kind: Literal["global"] = "global"
-    balance: _Balance
-    response: Response
+    balance: Balance
+    response: Response | None = None
 
     def painter(self, width: int, height: int) -> Painter:
+        if self.response is None:
+            return Painter(lambda strip, _: strip, self.balance.apply)
         change = ColorChange(self.response, self.balance, width)
-        return Painter(lambda strip, _: change.apply(strip), partial(apply_balance, gains=self.balance))
+        return Painter(lambda strip, _: change.apply(strip), self.balance.apply)
 
 
 class ObjectLight(Value):
@@ -57,18 +57,18 @@ class ObjectLight(Value):
     """In fractions of the photo, clockwise from the object's top left."""
     sides: Sides
     silhouette: Grid | None = None
-    """For a reference with transparency: positive on the object, and negative beside it."""
+    """For an object that is no rectangle: positive on the object, and negative beside it."""
     response: Response
     gain: Grid
     veil: Grid
 
 
 class LightCorrection(Correction):
-    """A gentle balance for the whole photo, and on top of it a correction for each object, uppermost first."""
+    """A balance for the whole photo, and on top of it a correction for each flat object, uppermost first."""
 
     kind: Literal["light"] = "light"
-    balance: _Balance
-    response: Response
+    balance: Balance
+    response: Response | None = None
     """Not painted: with `balance`, it is the global part."""
     objects: tuple[ObjectLight, ...] = Field(max_length=MAX_OBJECTS)
 
@@ -86,20 +86,20 @@ class LightCorrection(Correction):
         def paint(strip: Floats, top: int) -> Floats:
             near, shares = lattice.between(top, len(strip))
             # Every layer reads the strip as it came, so that where objects overlap nothing is corrected twice.
-            coats = [coat for layer in reversed(layers) if (coat := layer.coat(strip, near, shares))]
-            for part, colors, share in coats:
+            patches = [patch for layer in reversed(layers) if (patch := layer.correct(strip, near, shares))]
+            for part, colors, share in patches:
                 cv2.blendLinear(colors, part, share, 1 - share, dst=part)
             return strip
 
-        return Painter(paint, partial(apply_balance, gains=self.balance))
+        return Painter(paint, self.balance.apply)
 
 
 class ColorChange:
     """A response made ready for balanced colors, in rows of up to `width` pixels."""
 
-    def __init__(self, response: Response, balance: _Balance, width: int) -> None:
+    def __init__(self, response: Response, balance: Balance, width: int) -> None:
         self._respond = response.prepare(width)
-        start = apply_balance(np.full(3, HIGHLIGHT, np.float32), balance)
+        start = np.minimum(balance.apply(np.full(3, HIGHLIGHT, np.float32)), 0.999)
         self._lowest_highlight = start.max()
         self._whiteness = np.column_stack([np.diag(1 / (1 - start)), -start / (1 - start)])
 
@@ -123,11 +123,14 @@ class ColorChange:
 
 
 class _Layer:
-    """An object's fields at a lattice's points."""
+    """An object's fields at the points of a lattice that lie around it."""
 
     def __init__(self, found: ObjectLight, change: ColorChange, lattice: Lattice) -> None:
-        across, down = lattice.places
-        inverse = np.linalg.inv(_placement(found.corners)).astype(np.float32)
+        placement = _placement(found.corners)
+        reach = placement @ box_matrix(extent(found.sides))
+        self._rows, self._columns = lattice.around(project(reach, SQUARE) if is_plausible(reach) else SQUARE)
+        across, down = lattice.places[0][:, self._columns], lattice.places[1][self._rows]
+        inverse = np.linalg.inv(placement).astype(np.float32)
         x, y, depth = (a * across + (b * down + c) for a, b, c in inverse)
         depth = np.maximum(depth, 1e-6)  # past the horizon of the object's plane, places are far from it
         x, y = np.clip(x / depth, -1, 2), np.clip(y / depth, -1, 2)
@@ -139,13 +142,19 @@ class _Layer:
         self._cover = Sampled(lattice, share[..., None], channels=1)
         self._touched = share[:, :-1] + share[:, 1:] > 0
 
-    def coat(self, strip: Floats, near: slice, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
+    def correct(self, strip: Floats, near: slice, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
         """Return the part of a strip that the object touches, its corrected colors, and how much they cover it."""
+        top, bottom = max(near.start, self._rows.start), min(near.stop, self._rows.stop)
+        if top >= bottom:
+            return None
+        # The points left out are beyond a row that the object does not cover.
+        shares = shares[:, top - near.start : bottom - near.start]
+        near = slice(top - self._rows.start, bottom - self._rows.start)
         touched = np.flatnonzero(self._touched[near].any(axis=0))
         if not len(touched):
             return None
         blocks = slice(touched[0], touched[-1] + 1)
-        part = strip[:, blocks.start * self._step : blocks.stop * self._step]
+        part = strip[:, self._columns.start * self._step :][:, blocks.start * self._step : blocks.stop * self._step]
         gain, veil, share = (
             field.spread(near, shares, blocks, part.shape[1]) for field in (self._gain, self._veil, self._cover)
         )

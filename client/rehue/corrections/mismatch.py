@@ -10,6 +10,7 @@ from rehue.corrections.lattice import Lattice, Sampled
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import Space
 from rehue_shared.color import from_lab, lab_of_light, to_linear
+from rehue_shared.limits import MAX_OBJECTS
 from rehue_shared.value import Value
 
 MAX_COEFFICIENT = 1e4
@@ -36,7 +37,7 @@ class MismatchCorrection(Correction):
 
     kind: Literal["mismatch"] = "mismatch"
     space: Space
-    pieces: tuple[Piece, ...] = Field(min_length=1, max_length=64)
+    pieces: tuple[Piece, ...] = Field(min_length=1, max_length=4 * MAX_OBJECTS)
     colorize: bool = False
 
     @property

@@ -23,6 +23,12 @@ Sides = tuple[Side, Side, Side, Side]
 """Left, top, right and bottom."""
 
 
+def extent(sides: Sides) -> tuple[float, float, float, float]:
+    """Return the left, top, right and bottom at which the fades end, in fractions of the object."""
+    left, top, right, bottom = (side.start + side.width for side in sides)
+    return -left, -top, 1 + right, 1 + bottom
+
+
 def cover(sides: Sides, x: Floats, y: Floats) -> Floats:
     """Return how much of the object's correction applies, 0..1, at places given in fractions of the object."""
     share = np.ones_like(x)

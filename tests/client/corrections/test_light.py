@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from rehue.corrections.balance import apply_balance
 from rehue.corrections.light import LightCorrection, ObjectLight
 from rehue.rendering import render_pixels
 from support.pictures import picture
@@ -40,12 +39,3 @@ def test_the_result_does_not_depend_on_resolution(correction):
 def test_corners_that_enclose_no_object_are_refused(correction, corners):
     with pytest.raises(ValidationError, match="clockwise"):
         ObjectLight(**correction.objects[0].model_dump() | {"corners": corners.tolist()})
-
-
-@given(st.tuples(*[st.floats(1 / 1.5, 1.5)] * 3))
-def test_the_balance_rises_from_black_to_white_and_clips_nothing(gains):
-    balanced = apply_balance(np.linspace(0, 1, 256, dtype=np.float32)[:, None], gains)
-    assert np.diff(balanced, axis=0).min() > 0
-    assert balanced[-1] == pytest.approx(1, abs=1e-6)
-    assert balanced[10] * 25.5 == pytest.approx(gains, rel=1e-3)
-    assert balanced[234].max() * 255 < 250

@@ -21,7 +21,7 @@ CONTROLS = 0.8  # for each cell, along a side: more keep smaller patches of colo
 def add_color(gain: Floats, veil: Floats, sample: ObjectSample) -> tuple[Floats, Floats]:
     """Turn the control points of a gray gain and veil into ones that also bring the swatch's color."""
     rows, columns = sample.marked.shape
-    reference, weight = sample.swatch.pixels, sample.swatch.opaque[..., None] + np.float32(1e-5)
+    reference, weight = sample.view.swatch.pixels, sample.view.swatch.opaque[..., None] + np.float32(1e-5)
     gray = luma(reference)[..., None]
     chroma = reference - gray
 

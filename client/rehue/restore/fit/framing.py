@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 
 from rehue.rendering import Frame
-from rehue.restore.found import Shape
+from rehue.restore.fit.surface import Surface
+from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.errors import UsageError
 from rehue_shared.geometry import SQUARE, head_on, is_plausible, project, reduce_for
 from rehue_shared.images import Preview
-from rehue_shared.options import DEFAULT_MARGIN
 from rehue_shared.swatch import box_matrix
 
 # Distances are in samples, of which the object's shorter side has SAMPLES.
@@ -22,30 +22,18 @@ LEAST_RADIUS = 6  # blur and wear round a square corner this much
 _DIAGONAL_DEPTH = 1 - np.sqrt(0.5)  # of a round corner along each side, for a radius of 1
 
 
-def fit_frame(
-    preview: Preview,
-    placement: Floats,
-    aspect: float,
-    shape: Shape,
-    *,
-    margin: float | None,
-    pad: float | None,
-    tight: bool,
-) -> Frame | None:
-    """Frame an object of a given width over height. A scene has nothing to crop, and gets a frame only to be padded.
-
-    `margin` is in percent of the object's sides. Left open, it is none for a flat object that is `tight` or padded.
-    """
-    if shape == "scene":
+def fit_frame(preview: Preview, match: Match, surface: Surface, *, margin: float, pad: float | None) -> Frame | None:
+    """Frame an object, with a `margin` in percent of its sides. A scene gets a frame only to be padded."""
+    if surface.shape == "scene":
         height, width = preview.pixels.shape[:2]
         return _frame(SQUARE, width / height, 0, pad) if pad else None
-    if margin is None:
-        margin = 0 if shape == "flat" and (tight or pad) else DEFAULT_MARGIN
+    left, top, right, bottom = surface.box
+    placement, aspect = match.homography @ box_matrix(surface.box), match.aspect * (right - left) / (bottom - top)
     share = margin / 100
     widened = placement @ box_matrix((-share, -share, 1 + share, 1 + share))
     if not is_plausible(widened) or np.abs(project(widened, SQUARE) - 0.5).max() > 8:
         raise UsageError(f"The object is seen too flat for a margin of {margin:g}%. Ask for a smaller one.")
-    corners, radius = _trim(preview.pixels, placement, aspect) if shape == "flat" and not margin else (SQUARE, 0)
+    corners, radius = _trim(preview.pixels, placement, aspect) if surface.is_rectangle and not margin else (SQUARE, 0)
     return _frame(project(widened, corners), aspect, radius, pad)
 
 
@@ -67,7 +55,7 @@ def _trim(pixels: Bytes, placement: Floats, aspect: float) -> tuple[Floats, floa
     turned = [np.rot90(view, turns).astype(np.float32) for turns in range(4)]
     depths = np.array([[_side_depth(corner), _side_depth(corner.swapaxes(0, 1))] for corner in turned])
     radii = [_radius(corner, depth) for corner, depth in zip(turned, depths, strict=True) if np.isfinite(depth).all()]
-    radius = float(np.median(radii)) if radii else 0.0
+    radius = sorted([0.0, 0.0, *radii])[-2]  # one corner alone may have a print of the table's color
     insets = np.nan_to_num(np.maximum(depths + bleed, 0))
     insets[1::2] = insets[1::2, ::-1]  # a quarter turn swaps x and y
     return SQUARE + (1 - 2 * SQUARE) * insets / size, radius / SAMPLES if radius >= LEAST_RADIUS else 0.0
@@ -82,7 +70,9 @@ def _side_depth(view: Floats) -> float:
 def _radius(view: Floats, depths: Floats) -> float:
     """The radius of the top left corner, from how much further the table reaches along its diagonal."""
     steps = np.arange(OUTSIDE + INSIDE)
-    return float(np.nan_to_num(_edge_depth(view[steps, steps]) - depths.mean()) / _DIAGONAL_DEPTH)
+    x, y = np.rint(depths - depths.min()).astype(int)
+    depth = _edge_depth(view[steps + y, steps + x]) - (depths - (x, y)).mean()
+    return float(np.nan_to_num(depth) / _DIAGONAL_DEPTH)
 
 
 def _edge_depth(profile: Floats) -> float:

@@ -1,19 +1,17 @@
-"""Fit the light model, and the global model that is its part without fields."""
+"""Fit the light on flat objects: a response and fields for each, or one response for all."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from rehue.corrections.balance import apply_balance
+from rehue.corrections.balance import Balance
 from rehue.corrections.grid import Grid, nearest_controls
-from rehue.corrections.light import GlobalCorrection, LightCorrection, ObjectLight
-from rehue.corrections.outline import Side
+from rehue.corrections.light import ObjectLight
+from rehue.corrections.outline import Sides
 from rehue.corrections.response import Response, terms_of
-from rehue.restore.fit.balance import estimate_balance
 from rehue.restore.fit.colorize import add_color
 from rehue.restore.fit.fields import Smoothness, fit_fields
-from rehue.restore.fit.outline import find_sides
 from rehue.restore.fit.response import fit_response
 from rehue.restore.fit.sampling import ObjectSample
 from rehue_shared.arrays import Floats, Mask
@@ -22,21 +20,13 @@ from rehue_shared.geometry import SQUARE, centers, project, to_cells
 from rehue_shared.images import Preview
 
 # Freer fields lower the error, and come closer to painting the reference over the object.
-SHADE = Smoothness(spans=5, slope=0.1, bend=0.2, size=0.001)
+SHADE = Smoothness(spans=7, slope=0.1, bend=0.2, size=0.001)
 TINT = Smoothness(spans=5, slope=0.1, bend=0.2)  # mixed light, and the lens's own shading of color
 VEIL = Smoothness(spans=12, slope=0.06, bend=0.06, size=0.0005)
-REGULARIZATIONS = (
-    0.1,
-    0.02,
-    3e-3,
-    1e-3,
-    1e-3,
-)  # for each round; the first leaves to the fields all that they can explain
+REGULARIZATIONS = (0.1, 0.02, 3e-3, 1e-3, 1e-3)  # by round; the first leaves to the fields all that they can explain
 CONTRAST_BACK = 0.3  # lifting a veil also gives back this much contrast: 1 would keep white white
 LEAST_GAIN = 0.4  # of the response's own contrast; less would flatten the photo under glare
-GLOBAL_REGULARIZATION = (
-    0.03  # more than an object's own: this response meets every color of the photo, and of other photos
-)
+GLOBAL_REGULARIZATION = 0.03  # more than an object's own: this response meets every color of this and other photos
 SURROUNDINGS = 0.3  # their weight in the global model, beside the objects' 1
 GRAYS = 128  # join the surroundings, which may show none, so that the global model keeps neutrals near neutral
 CLIPPING = 20  # how much more a color of the surroundings weighs once the global model would clip it
@@ -45,33 +35,37 @@ _SURVEY = 32  # samples along each side of the photo
 _CASTS = (np.sqrt(2) * OPPONENT_AXES[1:]).astype(np.float32)
 
 
-def fit_light(preview: Preview, samples: Sequence[ObjectSample], *, gray: bool, colorize: bool) -> LightCorrection:
-    """Fit each object on its own. `colorize` gives a `gray` photo's objects their references' colors."""
-    overall, terms = _fit_overall(preview, samples)
-    objects = [
-        _fit_object(preview, sample, own, gray=gray, colorize=colorize)
-        for sample, own in zip(samples, terms, strict=True)
-    ]
-    uppermost_first = np.argsort([_covered(sample, samples) for sample in samples], kind="stable")
-    return LightCorrection(
-        balance=overall.balance, response=overall.response, objects=tuple(objects[i] for i in uppermost_first)
+def fit_object(balance: Balance, sample: ObjectSample, sides: Sides, *, gray: bool, colorize: bool) -> ObjectLight:
+    """Fit one flat object on its own. `colorize` gives it the reference's colors in a `gray` photo."""
+    response, gain, veil = _fit_fields(_terms(balance, sample), sample, tinted=not gray)
+    if colorize:
+        gain, veil = add_color(gain, veil, sample)
+    opaque = sample.view.swatch.opaque
+    return ObjectLight(
+        corners=project(sample.view.placement, SQUARE).round(5).tolist(),
+        sides=sides,
+        silhouette=None if opaque.all() else _silhouette(opaque),
+        response=response,
+        gain=Grid.of(gain),
+        veil=Grid.of(veil),
     )
 
 
-def fit_global(preview: Preview, samples: Sequence[ObjectSample]) -> GlobalCorrection:
-    """Fit one change of color that brings the objects near their references and spares the surroundings."""
-    return _fit_overall(preview, samples)[0]
+def uppermost_first(samples: Sequence[ObjectSample]) -> list[int]:
+    """Order objects by how many of their cells show something else where another object lies."""
+    marked = [project(one.view.placement, centers(*one.marked.shape[::-1])[one.marked]) for one in samples]
+    owners, places = np.repeat(np.arange(len(samples)), list(map(len, marked))), np.vstack(marked)
+    covered = sum(_on(sample, places) & (owners != index) for index, sample in enumerate(samples))
+    return list(np.argsort(np.bincount(owners, covered, len(samples)), kind="stable"))
 
 
-def _fit_overall(preview: Preview, samples: Sequence[ObjectSample]) -> tuple[GlobalCorrection, list[Floats]]:
-    """Also returns each object's (rows, columns, 10) terms after the balance."""
+def fit_overall(preview: Preview, balance: Balance, samples: Sequence[ObjectSample]) -> Response:
+    """Fit one response that brings flat objects near their references and spares the surroundings."""
     wanted = np.vstack([sample.wanted.reshape(-1, 3) for sample in samples])
     weight = np.concatenate([sample.weight.ravel() for sample in samples])
-    balance = estimate_balance(np.vstack([sample.seen.reshape(-1, 3) for sample in samples]), wanted, weight)
-    terms = [to_cells(terms_of(apply_balance(sample.pixels, balance))) for sample in samples]
-
+    terms = [_terms(balance, sample) for sample in samples]
     grays = np.linspace(0, 1, GRAYS, dtype=np.float32)[:, None].repeat(3, axis=1)
-    around = np.vstack([apply_balance(_surroundings(preview, samples), balance), grays])
+    around = np.vstack([balance.apply(_surroundings(preview, samples)), grays])
     all_terms = np.vstack([*(own.reshape(-1, 10) for own in terms), terms_of(around)])
     sample_weight = np.full(len(around), SURROUNDINGS * weight.sum() / len(around))
 
@@ -85,7 +79,12 @@ def _fit_overall(preview: Preview, samples: Sequence[ObjectSample]) -> tuple[Glo
 
     after = fit().apply_to_terms(terms_of(around))
     sample_weight[(after.max(axis=1) > 0.96) | (after.max(axis=1) < 0.04)] *= CLIPPING
-    return GlobalCorrection(balance=balance, response=fit()), terms
+    return fit()
+
+
+def _terms(balance: Balance, sample: ObjectSample) -> Floats:
+    """An object's (rows, columns, 10) terms after the balance."""
+    return to_cells(terms_of(np.minimum(balance.apply(sample.view.pixels), 1)))
 
 
 def _surroundings(preview: Preview, samples: Sequence[ObjectSample]) -> Floats:
@@ -100,28 +99,7 @@ def _surroundings(preview: Preview, samples: Sequence[ObjectSample]) -> Floats:
 
 def _on(sample: ObjectSample, places: Floats) -> Mask:
     """Which of the photo's (..., 2) places lie on an object."""
-    return np.asarray(np.abs(project(np.linalg.inv(sample.placement), places) - 0.5).max(axis=-1) < 0.5)
-
-
-def _covered(sample: ObjectSample, samples: Sequence[ObjectSample]) -> int:
-    """How many of an object's cells show something else where another object lies."""
-    marked = project(sample.placement, centers(*sample.weight.shape[::-1])[sample.marked])
-    return sum(int(_on(other, marked).sum()) for other in samples if other is not sample)
-
-
-def _fit_object(preview: Preview, sample: ObjectSample, terms: Floats, *, gray: bool, colorize: bool) -> ObjectLight:
-    response, gain, veil = _fit_fields(terms, sample, tinted=not gray)
-    if colorize:
-        gain, veil = add_color(gain, veil, sample)
-    opaque = sample.swatch.opaque
-    return ObjectLight(
-        corners=project(sample.placement, SQUARE).round(5).tolist(),
-        sides=find_sides(preview.pixels, sample.placement) if opaque.all() else (Side(), Side(), Side(), Side()),
-        silhouette=None if opaque.all() else _silhouette(opaque),
-        response=response,
-        gain=Grid.of(gain),
-        veil=Grid.of(veil),
-    )
+    return np.asarray(np.abs(project(np.linalg.inv(sample.view.placement), places) - 0.5).max(axis=-1) < 0.5)
 
 
 def _fit_fields(terms: Floats, sample: ObjectSample, *, tinted: bool) -> tuple[Response, Floats, Floats]:

@@ -44,13 +44,12 @@ class Marks:
     """(rows, columns, 3): what marks and the ripples of glare add to the photo; zero elsewhere."""
 
 
-def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
-    """Compare the photo's (rows, columns, 3) cells with the swatch's. In doubt, a patch is a mark."""
-    difference = _unexplained(seen, reference, weight)
+def find_marks(difference: Floats, weight: Floats) -> Marks:
+    """Sort what is `unexplained` into marks and light. In doubt, a patch is a mark."""
     calm = cv2.GaussianBlur(difference, (5, 5), BLUR)
-    odd = _in_usual_errors(calm, weight, QUIETEST) > STANDS_OUT
+    odd = stands_out(difference, weight)
     lift = calm @ _MEAN
-    whitened = odd & (lift * np.hypot(1, TINT) > _size(calm))
+    whitened = odd & (lift * np.hypot(1, TINT) > magnitude(calm))
     colored = _patches(odd & ~whitened)
     # A rim cell mixes the patch with what lies under it, and may come out in any color.
     bright = _patches(whitened | (odd & (lift > 0) & (cv2.dilate(_patches(whitened), _CROSS) > colored)))
@@ -67,8 +66,13 @@ def find_marks(seen: Floats, reference: Floats, weight: Floats) -> Marks:
     return Marks(where, np.where(where[..., None], difference, ripples))
 
 
-def _unexplained(seen: Floats, reference: Floats, weight: Floats) -> Floats:
-    """The photo, less the reference in the plainest light that fits most of it."""
+def stands_out(difference: Floats, weight: Floats) -> Mask:
+    """Which cells differ by much more than most do."""
+    return _in_usual_errors(cv2.GaussianBlur(difference, (5, 5), BLUR), weight, QUIETEST) > STANDS_OUT
+
+
+def unexplained(seen: Floats, reference: Floats, weight: Floats) -> Floats:
+    """The photo's (rows, columns, 3) cells, less the reference in the plainest light that fits most of it."""
     terms = terms_of(reference)
     gain, veil, irls_weight = np.ones_like(seen[..., :1]), np.zeros_like(seen[..., :1]), weight
     for _ in range(ROUNDS):
@@ -82,13 +86,14 @@ def _unexplained(seen: Floats, reference: Floats, weight: Floats) -> Floats:
     return difference
 
 
-def _size(difference: Floats) -> Floats:
+def magnitude(difference: Floats) -> Floats:
+    """The root mean square of (..., 3) differences of color."""
     return np.asarray(np.sqrt(difference**2 @ _MEAN))
 
 
 def _in_usual_errors(difference: Floats, weight: Floats, least: float) -> Floats:
     """Each cell's difference, as a multiple of the median over the cells that count."""
-    size = _size(difference)
+    size = magnitude(difference)
     return size / max(float(np.median(size[weight >= weight.max() / 2])), least)
 
 
@@ -103,7 +108,7 @@ def _glare(bright: Bytes, colored: Bytes, difference: Floats, lift: Floats) -> B
     Where a patch meets a `colored` mark, it has no rim: a white label over a deep blue is partly one, partly the other.
     """
     steps = cv2.morphologyEx(cv2.medianBlur(difference, 3), cv2.MORPH_GRADIENT, _BLOCK)
-    rise = _size(steps)
+    rise = magnitude(steps)
     marks = _steep(bright, colored, rise, lift, STEEP)
     for level in LEVELS:
         peaks = cv2.morphologyEx(bright * (lift > level), cv2.MORPH_OPEN, _BLOCK)
@@ -119,11 +124,14 @@ def _steep(patches: Bytes, colored: Bytes, rise: Floats, lift: Floats, share: fl
     for label in range(1, count):
         patch = labels == label
         rises, lifts = np.sort(rise[patch & rim]), np.sort(lift[patch])
-        needed = share * lifts[len(lifts) * 9 // 10] * (1 if _is_convex(patch) else RAGGED)
+        needed = (
+            share * lifts[len(lifts) * 9 // 10] * (1 if patch.sum() >= CONVEX * convex_hull(patch).sum() else RAGGED)
+        )
         steep[patch] = len(rises) and rises[len(rises) // 4] >= needed
     return steep
 
 
-def _is_convex(patch: Mask) -> bool:
-    hull = cv2.convexHull(cv2.findNonZero(patch.astype(np.uint8)))
-    return bool(patch.sum() >= CONVEX * cv2.fillConvexPoly(np.zeros(patch.shape, np.uint8), hull, 1).sum())
+def convex_hull(cells: Mask) -> Mask:
+    """The smallest convex set around one cell or more."""
+    corners = cv2.convexHull(cv2.findNonZero(cells.astype(np.uint8)))
+    return np.asarray(cv2.fillConvexPoly(np.zeros(cells.shape, np.uint8), corners, 1) > 0)

@@ -6,7 +6,7 @@ from rehue.rendering import render_pixels
 from rehue_shared.choices import Model
 from rehue_shared.errors import UsageError
 from support.pictures import picture
-from support.scenes import CORNERS, PLACES, distance, gray, lay, lit, match_for, restored, within
+from support.scenes import CORNERS, PLACES, TABLE, distance, gray, lay, lit, match_for, restored, within
 
 
 def spot(radius, center=(0.45, 0.55)):
@@ -76,37 +76,31 @@ def test_blown_glare_fades_into_the_object_instead_of_ending_like_a_tear():
     assert (result.astype(int) - scene)[rim].mean() > 0.2 * (photo.astype(int) - scene)[rim].mean()
 
 
-def test_the_table_gets_one_moderate_change_right_up_to_the_object():
+def test_the_table_loses_the_cast_and_gets_one_change_right_up_to_the_object():
     scene = lay(picture("cat"))
     photo, table = (scene * (0.8, 0.65, 0.45)).astype(np.uint8), ~within(margin=0.015)
     result = restored(photo, match_for(picture("cat"))).pixels
     assert spread(result[table]) <= 1
-    assert 0.2 < distance(result, scene, table) / distance(photo, scene, table) < 0.85
+    assert result[0, 0] / result[0, 0, 1] == pytest.approx(np.divide(TABLE, TABLE[1]), rel=0.04)
 
 
-def test_a_reference_that_shows_part_of_the_object_leaves_no_seam():
-    scene = np.full((360, 480, 3), 160, np.uint8)
-    reference = np.full((300, 300, 3), 160, np.uint8)
-    reference[60:-60, 60:-60] = picture("cat")[:180, 100:280]
-    photo = lay(reference, on=scene) // 2
-    row = restored(photo, match_for(reference)).pixels[180, :110, 1].astype(int)
-    assert row[-1] - row[0] > 40
+def test_a_side_without_an_edge_leaves_no_seam():
+    reference = picture("cat").copy()
+    reference[:, :90] = TABLE
+    row = restored(lay(reference) // 2, match_for(reference)).pixels[180, :110, 1].astype(int)
+    assert row[-1] - row[0] > 30
     assert np.diff(row).max() <= 4
 
 
-def test_white_bars_are_not_painted_on_the_table_nor_framed():
-    padded = np.pad(picture("astronaut"), ((0, 0), (128, 128), (0, 0)), constant_values=255)
-    outer, inner = (np.array([[a, 0.2], [1 - a, 0.2], [1 - a, 0.8], [a, 0.8]]) for a in (0.05, 0.2))
-    result = restored(lay(picture("astronaut"), inner) // 2, match_for(padded, outer), rectify=True, margin=0)
-    assert spread(result.pixels[~within(inner, 0.015)]) <= 1
-    assert np.array(result.fit.frame.corners) == pytest.approx(inner, abs=0.004)
-    assert result.fit.frame.aspect == pytest.approx(1, abs=0.01)
-
-
-def test_the_margin_widens_the_frame():
-    corners = np.array([[0.2, 0.2], [0.7, 0.2], [0.7, 0.6], [0.2, 0.6]])
-    fit = restored(lay(picture("cat"), corners), match_for(picture("cat"), corners), rectify=True, margin=10).fit
-    assert fit.frame.corners == ((0.15, 0.16), (0.75, 0.16), (0.75, 0.64), (0.15, 0.64))
+@pytest.mark.parametrize("printed", [(20, 190, 180), (100, 30, 160), (220, 220, 220)])
+def test_another_editions_band_is_not_painted_over_the_photos(printed):
+    reference, edition = picture("astronaut").copy(), picture("astronaut").copy()
+    reference[-85:], edition[-85:] = (200, 140, 50), printed
+    scene = lay(edition)
+    band = within() & (np.abs(scene.astype(int) - printed).max(axis=2) == 0)
+    result = restored(lit(scene), match_for(reference)).pixels
+    assert distance(result, scene, band) < 6
+    assert distance(result, scene, within() & ~band) < 4
 
 
 def test_a_round_object_is_corrected_within_its_silhouette():
