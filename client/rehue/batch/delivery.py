@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from hashlib import sha256
@@ -75,13 +74,7 @@ class Delivery:
         missing = [output for output in outputs if not self._is_written(output)]
         for output in missing:
             self._write(output)
-        sheet = self._task.sheet
-        if sheet and (self._parts or report.doubts):
-            doubts = [
-                picture_doubt(doubt, self._result, sheet.with_stem(f"{sheet.stem}-{number}"), self._photo)
-                for number, doubt in enumerate(report.doubts if self._task.in_review else (), 1)
-            ]
-            report = replace(report, sheet=sheet if self._parts else None, doubts=doubts or report.doubts)
+        report = self._with_review(report)
         if self._pictures and not any(output.path in self._pictures for output in missing):
             return replace(report, status="skipped", message=f"{self._pictures[0]} is up to date.")
 
@@ -106,11 +99,21 @@ class Delivery:
             result.traffic,
             reference=result.reference,
             outputs=self._pictures,
-            doubts=doubts_of(result),
+            doubts=doubts_of(result) if result.doubtful else (),
             at_limit=result.at_limit,
             rows=report_rows(str(self._photo), result, written) if options.report else (),
             details=result.report() if options.json else {},
         )
+
+    def _with_review(self, report: PhotoReport) -> PhotoReport:
+        """Add the sheet to the report, and write the pictures of its doubts for a review page."""
+        sheet, doubts = self._task.sheet, report.doubts
+        if sheet and self._task.in_review:
+            doubts = [
+                picture_doubt(doubt, self._result, sheet.with_stem(f"{sheet.stem}-{number}"), self._photo)
+                for number, doubt in enumerate(doubts, 1)
+            ]
+        return replace(report, sheet=sheet if self._parts else None, doubts=doubts)
 
     def _outputs(self) -> list[_Output]:
         """List the files that are due, the main picture last, so that it never stands there without the others."""
@@ -154,15 +157,21 @@ class Delivery:
         outputs = []
         for path, sidecar in self._task.sidecars.items():
             output = self._output(path, partial(self._carry, sidecar), self._result, sidecar.path)
-            with suppress(OutputError):  # it stays behind, and is named as dropped
-                if self._is_recorded(output) or output.make():
-                    outputs.append(output)
+            if self._is_recorded(output) or output.make():
+                outputs.append(output)
+            elif self._options.skip_existing and os.path.lexists(path):  # it may hold the location that must go
+                raise _differs(path)
         return outputs
 
     def _carry(self, sidecar: Sidecar) -> bytes:
+        """Return the sidecar as it lies beside the output, or nothing if it stays behind."""
         status = file_status(sidecar.path)
         data = read_start(sidecar.path, status.st_size) if status and status.st_size <= MAX_SIDECAR_BYTES else b""
-        return data and self._encode(*self._parts[0]).sidecar(data, sidecar.path.suffix.lower())
+        encoded = self._encode(*self._parts[0])
+        try:
+            return data and encoded.sidecar(data, sidecar.path.suffix.lower())
+        except OutputError:
+            return b""
 
     def _is_recorded(self, output: _Output) -> bool:
         return self._options.skip_existing and self._to.ledger.settings(output.path) == output.settings
@@ -173,9 +182,7 @@ class Delivery:
         if not (self._options.skip_existing and os.path.lexists(path)) or _is_empty(path):
             return False
         if not (self._is_recorded(output) or file_holds(path, output.make())):
-            raise OutputError(
-                f"{path} was made from another photo or other options. Replace it with --overwrite, or use a new -o."
-            )
+            raise _differs(path)
         return True
 
     def _write(self, output: _Output) -> None:
@@ -222,6 +229,10 @@ class Delivery:
             parameters = (variant.report().get("parameters") for variant in self._result.variants)
             details["variants"] = [names | {"parameters": of} for names, of in zip(files[1:], parameters, strict=True)]
         return details
+
+
+def _differs(path: Path) -> OutputError:
+    return OutputError(f"{path} was made from another photo or other options. Use --overwrite, or a new -o.")
 
 
 def _names(files: Files, result: Result) -> dict[str, Any]:

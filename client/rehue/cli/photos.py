@@ -2,17 +2,19 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rehue.batch.options import BatchOptions
+from rehue.batch.options import BatchOptions, parse_settings, parse_spot
 from rehue.cli.parameters import Data, Paths, Server, connect, with_batch_options
 from rehue_shared.choices import Method, Model, Space, Unmatched
 from rehue_shared.errors import UsageError
 from rehue_shared.limits import MAX_VARIANTS
-from rehue_shared.names import check_name
 from rehue_shared.options import MAX_MARGIN, check_range, check_strength, parse_pad
+
+if TYPE_CHECKING:
+    from rehue.client import EnhanceArguments
 
 
 @with_batch_options
@@ -78,21 +80,43 @@ def enhance(
     variants: Annotated[
         int, typer.Option(min=1, max=MAX_VARIANTS, metavar="N", help="Write the N best that differ visibly.")
     ] = 1,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="CONTROL=VALUE",
+            help="Fix a control, such as exposure=0.5, and choose the others around it. Repeatable.",
+        ),
+    ] = None,
+    gray: Annotated[
+        str | None, typer.Option(metavar="X,Y", help="Make this spot neutral: fractions of the width and height.")
+    ] = None,
+    series: Annotated[bool, typer.Option("--series", help="Make the frames of each scene look alike.")] = False,
     only_changed: Annotated[bool, typer.Option("--only-changed", help="Write no copy of a good photo.")] = False,
     server: Server = None,
     data: Data = None,
 ) -> None:
     """Make dull photos look their best, and leave good ones alone."""
-    from rehue.batch.run import Batch
+    from rehue.batch.run import Batch, SeriesJob
     from rehue.cli.report import run_and_report
+    from rehue.enhance.job import check_options
+    from rehue.series import plan_series
 
-    if style is not None:
-        check_name(style, what="style")
-    strength = check_strength(1 if options.strength is None else options.strength, "enhance")
+    arguments: EnhanceArguments = {
+        "style": style,
+        "method": method,
+        "variants": variants,
+        "strength": 1 if options.strength is None else options.strength,
+        "set": parse_settings(settings or ()),
+        "gray": None if gray is None else parse_spot(gray),
+    }
+    check_options(series=series, **arguments)
     batch = Batch(paths, options, variants=variants, only_changed=only_changed)
     with connect(server, data) as client:
-        job = partial(client.enhance, style=style, method=method, variants=variants, strength=strength)
-        run_and_report(batch, job, "Enhancing")
+        if series:
+            run_and_report(batch, SeriesJob(partial(client.measure, **arguments), plan_series), "Enhancing")
+        else:
+            run_and_report(batch, lambda source: client.enhance(source, **arguments), "Enhancing")
 
 
 @with_batch_options

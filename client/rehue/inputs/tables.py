@@ -82,8 +82,8 @@ def _find_header(lines: Sequence[str], keys: Collection[str]) -> _Header:
     """Take the line that has a key and most cells, or the first of several such lines."""
     choices: list[_Header] = []
     for separator in _SEPARATORS:
-        for number, line in enumerate(lines, 1):
-            cells = _split(line, separator)
+        for number, text in enumerate(lines, 1):
+            cells = _split(text, separator)
             if any(cell.casefold() in keys for cell in cells):
                 choices.append(_Header(number, separator, cells))
     if not choices:

@@ -336,7 +336,9 @@ def test_no_sidecar_carries_a_location_out_and_the_summary_names_what_stayed_beh
     put(Path("in/a.MOV"), b"a movie that cannot be cleaned, shot at +48.125+002.000/")
     put(Path("in/a.jpg.json"), TAKEOUT)
     rehue("enhance", "in", "-o", "out")
-    run = rehue("enhance", "in", "-o", "out", "--metadata", "no-location", "--overwrite")
+    command = ("enhance", "in", "-o", "out", "--metadata", "no-location")
+    assert "out/a.MOV was made from" in rehue(*command, "--skip-existing").err
+    run = rehue(*command, "--overwrite")
     assert tree(Path("out")) == ["a.jpg", "a.jpg.json"]
     assert b"Coffee" in Path("out/a.jpg.json").read_bytes()
     assert b"48.125" not in Path("out/a.jpg.json").read_bytes()
