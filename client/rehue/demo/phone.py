@@ -32,6 +32,11 @@ def shoot_dull(picture: Bytes, rng: np.random.Generator, *, stops: float = -1.2,
     return _expose((_to_light(picture) * (1 - haze) + haze) * 2**stops, rng)
 
 
+def shoot_frame(view: Bytes, rng: np.random.Generator, *, stops: float) -> Bytes:
+    """Return a view of a scene as shot under a bulb with the white balance for daylight, `stops` off in exposure."""
+    return _expose(_to_light(view) * np.array(CASTS[0], np.float32) * 2**stops, rng)
+
+
 def _place(corners: Floats, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
     """Scale the print to most of the frame, turn it a little, and move each corner as perspective would."""
     scale = 0.76 * min(size / corners[2])
