@@ -1,22 +1,27 @@
 """How near a restored photo is to its reference, and how much of the photo and of a mark on the object is left."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import cv2
 import numpy as np
 
 from rehue_shared.arrays import Bytes, Floats, Mask
-from rehue_shared.color import delta_e, to_floats
+from rehue_shared.color import delta_e, to_floats, to_lab
 from rehue_shared.geometry import SQUARE, head_on, in_view
+from rehue_shared.images import open_image
 
 BLOWN = 245
 CLEARANCE = 1.15  # the surroundings begin outside the object's outline, enlarged by this factor
 LEAST_PIXELS = 1000  # of surroundings, for their detail to be measured
+WILD_SIDE = 320  # at which the wild photos are scored
+GHOST_CLEARANCE = 6  # pixels beside an object's mask that still count as the object
+GHOST_BLUR = 3  # in pixels: a ghost is a patch, and noise is none
 
 
 @dataclass(frozen=True)
-class Scene:
+class PlacedObject:
     """A photo with the true place of its object, and the part of the reference that lies there."""
 
     photo: Bytes
@@ -64,6 +69,38 @@ def mark_kept(photos: tuple[Bytes, Bytes], results: tuple[Bytes, Bytes], spot: t
     x, y, radius = spot
     middle = cv2.circle(np.zeros(photos[0].shape[:2], np.uint8), (x, y), radius * 3 // 4, 1, cv2.FILLED) > 0
     return min(1.0, _color_difference(*results, middle) / _color_difference(*photos, middle))
+
+
+def wild_figures(folder: Path, truth: dict[str, str], before: Bytes, after: Bytes) -> dict[str, float]:
+    """Score a restored photo of wild/restore, given at WILD_SIDE with its row of truth.csv, as far as its truth allows.
+
+    Scenes and masked objects have `ghost`. Photos with an unspoiled view have `delta_e` and `delta_e_before`.
+    """
+
+    def read(path: Path) -> Bytes:
+        return cv2.resize(open_image(path).preview(WILD_SIDE).pixels, before.shape[1::-1], interpolation=cv2.INTER_AREA)
+
+    figures = {}
+    everywhere = np.ones(before.shape[:2], bool)
+    if (mask := folder / "objects" / f"{truth['photo']}.png").exists():
+        grown = cv2.dilate(read(mask)[..., 0], np.ones((3, 3), np.uint8), iterations=GHOST_CLEARANCE)
+        figures["ghost"] = ghost(before, after, grown == 0)
+    elif truth["group"] in ("shoots", "places"):
+        figures["ghost"] = ghost(before, after, everywhere)
+    if (target := folder / "targets" / f"{truth['photo']}.jpg").exists():
+        unspoiled = read(target)
+        figures["delta_e"] = _color_difference(after, unspoiled, everywhere)
+        figures["delta_e_before"] = _color_difference(before, unspoiled, everywhere)
+    return figures
+
+
+def ghost(before: Bytes, after: Bytes, where: Mask) -> float:
+    """How much of a change depends on place: the 99th percentile, in CIELAB, of what no smooth map of colors gives."""
+    terms = np.polynomial.legendre.legvander3d(*(2 * np.sqrt(before[where].T / 255) - 1), (3, 3, 3))
+    result = to_lab(to_floats(after[where]))
+    by_place = np.zeros(before.shape, np.float32)
+    by_place[where] = result - terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ result)[0]
+    return float(np.quantile(np.linalg.norm(cv2.GaussianBlur(by_place, (0, 0), GHOST_BLUR)[where], axis=1), 0.99))
 
 
 def _placement(corners: Floats) -> Floats:

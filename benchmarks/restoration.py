@@ -8,7 +8,7 @@ import numpy as np
 from color_matcher import ColorMatcher
 from skimage.exposure import match_histograms
 
-from benchmarks.color_figures import Scene, mark_kept
+from benchmarks.color_figures import PlacedObject, mark_kept
 from benchmarks.harness import Plot, Setup, Table
 from rehue import Client, Result
 from rehue_shared.arrays import Bytes
@@ -54,29 +54,29 @@ def _measure(client: Client, path: Path, truth: dict[str, str], tally: Tally) ->
             tally[method][name].append(value)
 
     folder = path.parent.parent
-    scene = _scene(path, truth) if truth["box"] else None
-    if scene:
-        note("Unprocessed", scene.object_figures(scene.before))
-        note("color-matcher MKL, whole photo", scene.figures(_mkl(scene.photo, scene.reference)))
+    placed = _placed(path, truth) if truth["box"] else None
+    if placed:
+        note("Unprocessed", placed.object_figures(placed.before))
+        note("color-matcher MKL, whole photo", placed.figures(_mkl(placed.photo, placed.reference)))
         for name, peer in (("scikit-image histograms", _histograms), ("color-matcher MKL", _mkl)):
-            note(f"{name}, given the aligned object", scene.object_figures(peer(scene.before, scene.reference)))
+            note(f"{name}, given the aligned object", placed.object_figures(peer(placed.before, placed.reference)))
     for model in MODELS:
         result = client.restore(path, model=model)
         right = Path(result.reference or "").stem == truth["reference"]
         wrong = result.reference is not None and not right
         note(model, {"right": right, "wrong": wrong, "up": result.traffic.bytes_up, "down": result.traffic.bytes_down})
-        if right and scene:
-            note(model, scene.figures(result.preview(PHOTO_SIDE)))
+        if right and placed:
+            note(model, placed.figures(result.preview(PHOTO_SIDE)))
         if right and truth["mark"]:
             marked = client.restore(folder / "marked" / f"{path.stem}_marked.jpg", model=model)
             note(model, {"marks_kept": _mark_kept(result, marked, truth["mark"])})
 
 
-def _scene(path: Path, truth: dict[str, str]) -> Scene:
+def _placed(path: Path, truth: dict[str, str]) -> PlacedObject:
     whole = open_image(path.parent.parent / "references" / f"{truth['reference']}.jpg").preview(REFERENCE_SIDE).pixels
     left, top, right, bottom = np.rint(np.array(truth["box"].split(), float) * (whole.shape[1::-1] * 2)).astype(int)
     corners = np.array(truth["corners"].split(), float).reshape(4, 2)
-    return Scene.of(open_image(path).preview(PHOTO_SIDE).pixels, corners, whole[top:bottom, left:right])
+    return PlacedObject.of(open_image(path).preview(PHOTO_SIDE).pixels, corners, whole[top:bottom, left:right])
 
 
 def _mark_kept(plain: Result, marked: Result, spot: str) -> float:
