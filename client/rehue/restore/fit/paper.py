@@ -1,6 +1,6 @@
 """Fit the restoration paper's linear and piecewise linear color mismatch functions.
 
-Equation numbers are the paper's. docs/guide/restore.md lists the choices made in reading it.
+Equation numbers are the paper's. docs/internals/restoring.md lists the choices made in reading it.
 """
 
 import numpy as np
