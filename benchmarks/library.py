@@ -1,4 +1,4 @@
-"""What a library costs: to fill, to open, to look up, and to keep."""
+"""What a library costs: to fill, to open, to look up, to keep, and to give fields."""
 
 import itertools
 import resource
@@ -17,8 +17,11 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import CORES, Plot, Setup, Table, race, rehue_command
+from rehue_server.library import Library
 from rehue_server.store import open_store
-from rehue_server.store.contract import all_records
+from rehue_server.store.contract import Reference, all_records
+from rehue_server.store.entries import NO_ENTRY
+from rehue_shared.wire.documents import ReferenceInfo
 
 SIFT_PIXELS, SIFT_CONTRAST = 56_000, 0.015  # as rehue's own, so that the floor does the same work and no more
 ASKED_WORDS = 1024  # 128 features, 8 words each
@@ -28,7 +31,7 @@ def run(setup: Setup) -> list[Table | Plot]:
     """Measure adding on a sample of the distractors, and the rest on the whole library."""
     paths = sorted((setup.data / "restore/distractors").iterdir())[:: 10 if setup.full else 60]
     with tempfile.TemporaryDirectory(dir=setup.work) as scratch:
-        return [*_adding(paths, Path(scratch)), _keeping(setup.library())]
+        return [*_adding(paths, Path(scratch)), _keeping(setup.library()), _catalogs(setup, Path(scratch))]
 
 
 def _adding(paths: Sequence[Path], scratch: Path) -> list[Table]:
@@ -143,3 +146,28 @@ def _keeping(library: Path) -> Table:
             ["Image files, in KB a reference", sum(sizes) / kilobytes_each],
         ],
     )
+
+
+def _catalogs(setup: Setup, scratch: Path) -> Table:
+    return Table(
+        "A catalog",
+        "Five columns for each of so many made-up references. The search finds nothing, and so reads every row. Times "
+        "are CPU time.",
+        ["Rows", "Setting, µs a row", "The same again, µs a row", "Searching, ms", "A page in natural order, ms"],
+        [_catalog_costs(size, scratch / str(size)) for size in ((10_000, 100_000) if setup.full else (1000, 10_000))],
+    )
+
+
+def _catalog_costs(size: int, folder: Path) -> list[int | float]:
+    rows = {
+        f"set {n % 50}/card {n}.jpg": {"SKU": f"{n:07}", "Title": f"Été {n}", "Set": "Base", "Price": "2", "Note": ""}
+        for n in range(size)
+    }
+    with open_store(folder) as store:
+        entries = {vocabulary.fingerprint: NO_ENTRY for vocabulary in store.vocabularies()}
+        infos = (ReferenceInfo(name=name, sha256="", width=1, height=1, size=0, features=0) for name in rows)
+        store.references.put([Reference(info, b"", entries) for info in infos], replace=False)
+        library = Library(store)
+        setting = [1e6 * _cost(partial(library.set_fields, rows))[1] / size for _ in range(2)]
+        listing = [1000 * _cost(partial(library.page, search=text, order="natural"))[1] for text in ("absent", "")]
+    return [size, *setting, *listing]

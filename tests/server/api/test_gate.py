@@ -64,6 +64,9 @@ def test_styles_belong_to_one_token(served):
         assert root.list_styles() == root.list_trainings() == []
         assert [(each.style, each.state) for each in ann.list_trainings()] == [("warm", "done")]
         assert ann.list_styles()[0].revision
+        assert ann.style_look("warm").photos == ann.list_styles()[0].photos
+        with pytest.raises(NotFoundError):
+            root.style_look("warm")
         with pytest.raises(NotFoundError):
             root.enhance(enhance_body(style="warm"))
         with pytest.raises(NotFoundError):
