@@ -22,11 +22,12 @@ def handle_signals() -> None:
 
 @contextmanager
 def ending_at_once() -> Iterator[None]:
-    """If a signal ends the block, end the process too. Its threads may be deep in an encoder or a request."""
+    """If a signal breaks off the block, end the process too. Its threads may be deep in an encoder or a request."""
     try:
         yield
-    finally:
+    except (KeyboardInterrupt, Exception):
         _exit_if_signaled()
+        raise
 
 
 def _exit_if_signaled() -> None:
