@@ -24,12 +24,14 @@ MAX_GAMMA = 1.3
 LEAST_PRODUCT_GAMMA = 0.95  # catalogs are pale on purpose, and a shop that followed them would look hazy
 LIFTING_GAMMA = 0.85  # the least, where a bright background holds the exposure back
 MAX_CAST = 1.7  # of a channel's gain, beside the other two
+OVERSHOOT = 1.6  # how far past gray a photo may be taken on its own word: at 2 its cast would only change sides
 SHOULDER = 8  # higher takes the cast out of paler colors, and leaves less room below white
 
 # A print's inks and the camera's saturation hide the light's color, which its pale grays show.
 NEUTRAL = 0.3  # the saturation at which a pair has a quarter of its weight
 VIVID = (0.2, 0.8)  # mean saturations over which the share of the cast falls from all to LEAST_SHARE
 DIM = (0.08, 0.25)  # and mean levels over which it rises
+INCONSISTENT = (0.03, 0.07)  # and deviations among the casts that its parts ask for, over which it falls
 LEAST_SHARE = 0.25
 EXPOSURE_SHARE = 0.35  # around a rectangle, which has its own: a scan says little about how bright the room should be
 AROUND_A_RECTANGLE = (0.9, 1.25)  # the least and the most exposure
@@ -87,13 +89,13 @@ def fit_balance(preview: Preview, pairs: Pairs, shape: Shape, *, is_rectangle: b
         return _for_scene(pairs, photo)
     if not is_rectangle:
         return _for_product(pairs, photo)
-    cast = _cast_of_print(pairs)
+    cast = _cast_of_print(pairs, photo)
     bright = pairs.weight * luma(pairs.wanted) ** 2  # glare adds least, in proportion, to bright parts
     exposure = (bright @ luma(pairs.wanted) + 1e-3) / (bright @ luma(pairs.seen * np.exp(cast)) + 1e-3)
     return _balance(cast, 1, float(np.clip(exposure**EXPOSURE_SHARE, *AROUND_A_RECTANGLE)))
 
 
-def _cast_of_print(pairs: Pairs) -> Floats:
+def _cast_of_print(pairs: Pairs, photo: Floats) -> Floats:
     """The log gains that undo the light's color, as far as an object's colors show it."""
     brightest, darkest = pairs.wanted.max(axis=1), pairs.wanted.min(axis=1)
     saturation = (brightest - darkest) / (brightest + 0.05)
@@ -101,16 +103,26 @@ def _cast_of_print(pairs: Pairs) -> Floats:
     weight = pairs.weight * unclipped * (darkest + 0.02) ** 2 / (1 + (saturation / NEUTRAL) ** 2) ** 2 + 1e-12
     weight /= weight.sum()
     cast = np.log((weight @ pairs.wanted + 0.01) / (weight @ pairs.seen + 0.01))
-    share = np.interp(weight @ saturation, VIVID, (1, LEAST_SHARE)) * np.interp(
-        weight @ brightest, DIM, (LEAST_SHARE, 1)
+    ratios = np.log((pairs.wanted + 0.03) / (pairs.seen + 0.03))
+    ratios -= ratios.mean(axis=1, keepdims=True)
+    reliability = min(
+        np.interp(weight @ saturation, VIVID, (1, LEAST_SHARE)),
+        np.interp(weight @ brightest, DIM, (LEAST_SHARE, 1)),
+        np.interp(np.sqrt(weight @ (ratios - weight @ ratios) ** 2).mean(), INCONSISTENT, (1, LEAST_SHARE)),
     )
-    return np.asarray(share * (cast - cast.mean()))
+    return _supported(cast - cast.mean(), photo, float(reliability))
+
+
+def _supported(cast: Floats, photo: Floats, least: float) -> Floats:
+    """Take a cast as far as it brings the photo's (n, 3) colors nearer to gray, and the share `least` in any case."""
+    to_gray = -np.log((photo**4).mean(axis=0) + 1e-6) / 4  # Finlayson and Trezzi's shades of gray
+    return np.asarray(cast * np.clip(OVERSHOOT * cast @ to_gray / (cast @ cast + 1e-9), least, 1))
 
 
 def _for_product(pairs: Pairs, photo: Floats) -> Balance:
     """Bring an object to its reference as far as its surroundings allow."""
     estimate = _estimate(pairs, clipped=np.inf, least_gamma=LEAST_PRODUCT_GAMMA)
-    same_shoot, cast = float(np.interp(estimate.scatter, SAME_SHOOT, (1, 0))), _cast_of_print(pairs)
+    same_shoot, cast = float(np.interp(estimate.scatter, SAME_SHOOT, (1, 0))), _cast_of_print(pairs, photo)
     cast = cast + same_shoot * (estimate.cast - cast)
     held = _spare_highlights(_balance(cast, estimate.gamma, estimate.exposure), photo, same_shoot)
     # What the exposure may not do for an object in the shade, the gamma does in part.
@@ -126,9 +138,7 @@ def _for_scene(pairs: Pairs, photo: Floats) -> Balance:
         float(np.interp(estimate.scatter, bounds, (1, LEAST_SHARE))) for bounds in (RELATED, SAME_SHOOT)
     )
 
-    to_gray = -np.log((photo**4).mean(axis=0) + 1e-6) / 4  # Finlayson and Trezzi's shades of gray
-    harmless = 2 * estimate.cast @ to_gray / (estimate.cast @ estimate.cast + 1e-9)  # leaves no more cast than there is
-    cast = estimate.cast * np.clip(harmless, (related + same_shoot) / 2, 1)
+    cast = _supported(estimate.cast, photo, (related + same_shoot) / 2)
 
     level, gamma = float(luma(photo).mean()) + 1e-3, estimate.gamma**related
     change = estimate.exposure * level ** (estimate.gamma - 1)

@@ -1,6 +1,8 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from rehue_shared.choices import Model
 from rehue_shared.geometry import SQUARE, head_on
@@ -83,3 +85,25 @@ def test_a_close_up_in_uneven_light_is_flat_though_no_edge_shows():
     result = restored(lit(scene), match_for(picture("astronaut"), corners))
     assert result.fit.shapes == ("flat",)
     assert distance(result.pixels, scene, within(corners)) < 3
+
+
+@settings(max_examples=25, deadline=None)
+@given(
+    st.sampled_from(["plain", "carton", "backdrop", "speck"]),
+    st.sampled_from([0, 0.4, 4]),
+    st.floats(0.02, 3),
+    st.floats(-0.9, 0.9),
+    st.booleans(),
+)
+def test_any_placement_in_any_photo_gives_a_recipe_that_can_be_read(kind, exposure, size, shift, transparent):
+    references = {
+        "plain": np.full((60, 600, 3), 255, np.uint8),
+        "carton": carton(picture("cat")),
+        "backdrop": with_backdrop(picture("cat"), (0, 0, 0)),
+        "speck": np.pad(picture("cat")[:20, :20], ((200, 200), (200, 200), (0, 0)), constant_values=90),
+    }
+    reference, corners = references[kind], (SQUARE - 0.5) * size + 0.5 + shift
+    photo = np.uint8(np.clip(lay(reference, corners) * float(exposure), 0, 255))
+    match = match_for(reference, corners, reference.min(axis=2) < 250 if transparent else None)
+    fit = restored(photo, match, each=True).fit
+    assert type(fit.correction).model_validate_json(fit.correction.model_dump_json()) == fit.correction
