@@ -11,7 +11,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms
 
-from rehue.corrections.base import Correction, Painter
+from rehue.corrections.base import Correction, Painter, Patch
 from support.pictures import picture, saved
 
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "BMP", "GIF"]
@@ -35,7 +35,8 @@ class Tint(Correction):
             y, x = np.ogrid[top : top + len(strip), :width]
             return strip + (self.slope * ((x + 0.5) / width + 2 * (y + 0.5) / height))[..., None].astype(np.float32)
 
-        return Painter(paint, lambda colors: colors * np.float32(self.gains))
+        everywhere = Patch(paint, slice(0, height), slice(0, width))
+        return Painter(curves=lambda colors: colors * np.float32(self.gains), local=everywhere)
 
 
 def small(width=120, height=90):

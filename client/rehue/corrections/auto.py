@@ -1,24 +1,29 @@
 """How the adjustment of `auto` is painted."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import cv2
 import numpy as np
 from pydantic import PrivateAttr
 
-from rehue.corrections.base import Painter, SettingsCorrection
+from rehue.corrections.base import Lift, Painter, SettingsCorrection
+from rehue.corrections.lattice import tent_weights
 from rehue_shared.adjustment.auto import Adjustment
-from rehue_shared.adjustment.controls import Chain, backlight_gain, lift
+from rehue_shared.adjustment.controls import CONTROLS, Chain, backlight_gain, lift
 from rehue_shared.adjustment.regions import measure_mask
 from rehue_shared.arrays import Bytes, Floats
-from rehue_shared.color import largest_channel, to_floats, to_linear
+from rehue_shared.color import largest_channel, to_linear
 from rehue_shared.images import Source
+from rehue_shared.images.orientation import Size
 from rehue_shared.images.profiles.tables import FINE, Step, quantize, ramp, sample_lookup
 from rehue_shared.signature.core import CORE_SIDE
 
-_WINDOW = (5, 5)  # pixels of the preview within which the gain is a line in brightness
-_FLATNESS = 0.03**2  # variance in a window below which it is texture, and above which an edge that the gain follows
+_WINDOW = (5, 5)  # pixels of the preview within which the lift's share is a line in brightness
+_FLATNESS = 0.03**2  # variance in a window below which it is texture, and above which an edge that the lift follows
+_NEAR_WHITE = 0.99  # white is never lifted, so its share is taken just below
 
 
 class ControlsCorrection(Adjustment, SettingsCorrection):
@@ -37,38 +42,28 @@ class ControlsCorrection(Adjustment, SettingsCorrection):
         return self.model_copy(update={"backlight": 0.0})
 
     def painter(self, width: int, height: int) -> Painter:
-        curves, finish = _global_steps(Chain(self.settings))
-        if not self.backlight:
-            return Painter(lambda strip, _row: finish(strip), curves)
+        curves, mix = _global_steps(chain := Chain(self.settings))
+        painter = Painter(curves=curves, mix=mix, matrix=chain.last_matrix, exact=False)
+        if self.backlight < CONTROLS["backlight"].step:
+            return painter
         if self._preview is None:
             raise ValueError("A correction with backlight paints only what `for_photo` returned.")
-        lines = _gain_lines(self._preview, finish(curves(to_floats(self._preview))), self.backlight)
-        most = backlight_gain(self.backlight)
-
-        def paint(strip: Floats, first_row: int) -> Floats:
-            strip = finish(strip)
-            slope, offset = cv2.split(_spread(lines, (width, height), first_row, len(strip)))
-            brightness = largest_channel(strip).clip(0, 1)
-            factor = lift(brightness, (slope * brightness + offset).clip(1, most))
-            return cv2.multiply(strip, cv2.cvtColor(factor, cv2.COLOR_GRAY2RGB), dst=strip)
-
-        return Painter(paint, curves)
+        adjusted = painter.paint_global(sample_lookup(curves(ramp(256)))(self._preview))
+        return replace(painter, local=_backlight(self._preview, adjusted, self.backlight, (width, height)))
 
 
-def _global_steps(chain: Chain) -> tuple[Step, Step]:
-    """Return the chain's first curves, and all that follows them."""
+def _global_steps(chain: Chain) -> tuple[Step, Step | None]:
+    """Return the chain's first curves, and what lies between them and its last matrix."""
     if np.array_equal(chain.first_matrix, np.eye(3)):
-        curves = _on_colors(lambda planes: chain.develop(chain.linearize(planes)), beyond=lambda values: values)
-        return curves, lambda strip: cv2.transform(strip, chain.last_matrix)
+        return _on_colors(lambda planes: chain.develop(chain.linearize(planes)), beyond=lambda values: values), None
 
     # The table goes by the square root of light, since the shadows need its finest steps.
     develop = sample_lookup(_on_colors(chain.develop, beyond=lambda values: values)(ramp(FINE) ** 2))
 
-    def finish(light: Floats) -> Floats:
-        roots = np.sqrt(cv2.transform(light, chain.first_matrix).clip(0))
-        return cv2.transform(develop(quantize(roots, np.dtype(np.uint16))), chain.last_matrix)
+    def mix(light: Floats) -> Floats:
+        return develop(quantize(np.sqrt(cv2.transform(light, chain.first_matrix).clip(0)), np.dtype(np.uint16)))
 
-    return _on_colors(chain.linearize, beyond=lambda values: np.sign(values) * to_linear(np.abs(values))), finish
+    return _on_colors(chain.linearize, beyond=lambda values: np.sign(values) * to_linear(np.abs(values))), mix
 
 
 def _on_colors(curves: Callable[[Floats], Floats], *, beyond: Callable[[Floats], Floats]) -> Step:
@@ -82,22 +77,48 @@ def _on_colors(curves: Callable[[Floats], Floats], *, beyond: Callable[[Floats],
     return step
 
 
-def _gain_lines(preview: Bytes, adjusted: Floats, stops: float) -> Floats:
-    """Return (height, width, 2): around each pixel, the gain as a slope and an offset in the adjusted brightness.
+def _backlight(preview: Bytes, adjusted: Floats, stops: float, size: Size) -> Lift:
+    """Return the lift whose shares give each pixel of the preview the gain that its mask asks for."""
+    brightness, most = _brightness(adjusted), backlight_gain(stops)
+    below_white = brightness.clip(0, _NEAR_WHITE)
+    shares = (lift(below_white, backlight_gain(stops * measure_mask(preview))) - 1) / (lift(below_white, most) - 1)
+    slope, offset = (_Enlarged(plane, size) for plane in _local_lines(brightness, shares))
 
-    Spread over the full size, these put each step of the gain on the photo's own edge (He and Sun, 2015).
+    def share(brightness: Floats, top: int) -> Floats:
+        shares = slope.rows(top, len(brightness))
+        shares *= brightness
+        shares += offset.rows(top, len(brightness))
+        return shares
+
+    return Lift(_brightness, partial(lift, gain=most), share)
+
+
+def _brightness(colors: Floats) -> Floats:
+    return largest_channel(colors).clip(0, 1)
+
+
+def _local_lines(guide: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Return the slope and the offset of the line that gives the values from the guide, around each pixel.
+
+    Spread over the full size, these put each step of the values on the photo's own edge (He and Sun, 2015).
     """
-    gain, brightness = backlight_gain(stops * measure_mask(preview)), largest_channel(adjusted).clip(0, 1)
-    mean, mean_gain, square, product = (
-        cv2.blur(image, _WINDOW) for image in (brightness, gain, brightness * brightness, brightness * gain)
+    mean, mean_value, square, product = (
+        cv2.blur(image, _WINDOW) for image in (guide, values, guide * guide, guide * values)
     )
-    slope = (product - mean * mean_gain) / (square - mean * mean + _FLATNESS)
-    return cv2.blur(cv2.merge([slope, mean_gain - slope * mean]), _WINDOW)
+    slope = (product - mean * mean_value) / (square - mean * mean + _FLATNESS)
+    return cv2.blur(slope, _WINDOW), cv2.blur(mean_value - slope * mean, _WINDOW)
 
 
-def _spread(field: Floats, size: tuple[int, int], first_row: int, rows: int) -> Floats:
-    """Return some rows of a field, as if it were enlarged to `size`."""
-    across, down = np.divide(field.shape[1::-1], size)
-    to_field = np.array([[across, 0, (across - 1) / 2], [0, down, (first_row + 0.5) * down - 0.5]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(field, to_field, (size[0], rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+class _Enlarged:
+    """A plane, interpolated to another size: across at once, and down as its rows are asked for."""
+
+    def __init__(self, plane: Floats, size: Size) -> None:
+        self._wide = cv2.resize(plane, (size[0], len(plane)))
+        centers = (np.arange(size[1], dtype=np.float32) + 0.5) * (len(plane) / size[1])
+        self._places = (centers - 0.5).clip(0, len(plane) - 1)
+
+    def rows(self, top: int, count: int) -> Floats:
+        places = self._places[top : top + count]
+        first = int(places[0])
+        near = self._wide[first : int(places[-1]) + 2]
+        return tent_weights(places - first, len(near)) @ near

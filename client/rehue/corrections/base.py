@@ -5,19 +5,73 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
+
 from rehue_shared.arrays import Floats
 from rehue_shared.images import Source
+from rehue_shared.images.profiles.tables import Step
 from rehue_shared.value import Value
 
 
 @dataclass(frozen=True)
-class Painter:
-    """A correction made ready for one image size. Strips may be painted in any order, from several threads."""
+class Patch:
+    """A step that depends on a pixel's place, and changes nothing outside a window."""
 
     paint: Callable[[Floats, int], Floats]
-    """Takes a float32 strip (rows, width, 3), which it may overwrite, and its first row. Neither clips nor rounds."""
-    curves: Callable[[Floats], Floats] | None = None
-    """A first step that treats each channel of (..., 3) colors alone, so the renderer may make it a table."""
+    """Takes the window's columns of a strip, which it may overwrite, and the strip's first row."""
+    rows: slice
+    columns: slice
+
+
+@dataclass(frozen=True)
+class Lift:
+    """A step that brightens. Each color has its own full gain, and each place gets a share of that."""
+
+    guide: Step
+    """Gives a number in 0..1 for each color, as (rows, width)."""
+    gain: Step
+    """Gives the full gain, 1 or more, for a guide."""
+    share: Callable[[Floats, int], Floats]
+    """Takes a strip's guide and its first row. The result is still to be clipped to 0..1."""
+
+    def paint(self, strip: Floats, top: int | None = None) -> Floats:
+        """Return a strip lifted by its shares, or without a first row, in full."""
+        guide = self.guide(strip)
+        gain = self.gain(guide)
+        if top is not None:
+            gain = 1 + (gain - 1) * self.share(guide, top).clip(0, 1)
+        return cv2.multiply(strip, cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Painter:
+    """A correction made ready for one image size, as steps on float32 strips (rows, width, 3).
+
+    The steps are apart so that the renderer can make tables of them. None clips or rounds. Strips may be painted in
+    any order, from several threads.
+    """
+
+    curves: Step | None = None
+    """Treats each channel of (..., 3) colors alone. The renderer applies it while it reads the samples."""
+    mix: Step | None = None
+    """Any change that depends on a pixel's color alone."""
+    matrix: Floats | None = None
+    """(3, 3), with rows that sum to 1."""
+    local: Patch | Lift | None = None
+    exact: bool = True
+    """If not, the renderer may save time by applying `matrix` to bytes, which can cost a level."""
+
+    def paint_global(self, strip: Floats) -> Floats:
+        """Apply `mix` and `matrix` to what `curves` gave."""
+        strip = self.mix(strip) if self.mix else strip
+        return strip if self.matrix is None else cv2.transform(strip, self.matrix)
+
+    def paint(self, strip: Floats, top: int) -> Floats:
+        """Apply all that follows `curves` to whole rows, which may be overwritten."""
+        strip, local = self.paint_global(strip), self.local
+        if isinstance(local, Patch):
+            strip[:, local.columns] = local.paint(strip[:, local.columns], top)
+        return local.paint(strip, top) if isinstance(local, Lift) else strip
 
 
 class Correction(Value):

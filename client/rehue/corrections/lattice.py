@@ -26,11 +26,21 @@ class Lattice:
 
         return span(self.places[1][:, 0], places[:, 1]), span(self.places[0][0], places[:, 0])
 
+    def pixels(self, spans: list[slice], length: int) -> slice:
+        """The rows or columns of an image of this `length` that lie within any of the spans that `around` gave."""
+        first, last = min(span.start for span in spans), max(span.stop for span in spans) - 1
+        return slice(first * self.step, min(last * self.step, length))
+
     def between(self, top: int, rows: int) -> tuple[slice, Floats]:
         """The lattice's rows that a strip lies between, and the share of each in each row of the strip."""
         near = slice(top // self.step, (top + rows - 1) // self.step + 2)
         places = (np.arange(top, top + rows, dtype=np.float32) + 0.5) / self.step
-        return near, np.maximum(1 - np.abs(places[:, None] - np.arange(near.start, near.stop, dtype=np.float32)), 0)
+        return near, tent_weights(places - near.start, near.stop - near.start)
+
+
+def tent_weights(places: Floats, count: int) -> Floats:
+    """Return (n, count): the share of each of the points 0, 1, 2... in a linear interpolation at n places."""
+    return np.maximum(1 - np.abs(places[:, None] - np.arange(count, dtype=np.float32)), 0)
 
 
 class Sampled:

@@ -8,4 +8,4 @@ class LegacyCorrection(LegacyAdjustment, SettingsCorrection):
     """The kind `auto`, which rehue reads and no longer writes."""
 
     def painter(self, width: int, height: int) -> Painter:
-        return Painter(lambda strip, _row: self.saturate(strip), self.curves)
+        return Painter(curves=self.curves, mix=self.saturate)

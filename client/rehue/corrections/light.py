@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from rehue.corrections.balance import Balance
-from rehue.corrections.base import Correction, Painter
+from rehue.corrections.base import Correction, Painter, Patch
 from rehue.corrections.grid import Grid
 from rehue.corrections.lattice import Lattice, Sampled
 from rehue.corrections.outline import Sides, cover, extent, smoothstep
@@ -44,10 +44,8 @@ class GlobalCorrection(Correction):
     response: Response | None = None
 
     def painter(self, width: int, height: int) -> Painter:
-        if self.response is None:
-            return Painter(lambda strip, _: strip, self.balance.apply)
-        change = ColorChange(self.response, self.balance, width)
-        return Painter(lambda strip, _: change.apply(strip), self.balance.apply)
+        mix = ColorChange(self.response, self.balance, width).apply if self.response else None
+        return Painter(curves=self.balance.apply, mix=mix)
 
 
 class ObjectLight(Value):
@@ -82,16 +80,20 @@ class LightCorrection(Correction):
     def painter(self, width: int, height: int) -> Painter:
         lattice = Lattice(width, height)
         layers = [_Layer(found, ColorChange(found.response, self.balance, width), lattice) for found in self.objects]
+        if not layers:
+            return Painter(curves=self.balance.apply)
+        rows = lattice.pixels([layer.rows for layer in layers], height)
+        columns = lattice.pixels([layer.columns for layer in layers], width)
 
         def paint(strip: Floats, top: int) -> Floats:
             near, shares = lattice.between(top, len(strip))
             # Every layer reads the strip as it came, so that where objects overlap nothing is corrected twice.
-            patches = [patch for layer in reversed(layers) if (patch := layer.correct(strip, near, shares))]
-            for part, colors, share in patches:
+            corrected = [layer.correct(strip, columns.start, near, shares) for layer in reversed(layers)]
+            for part, colors, share in filter(None, corrected):
                 cv2.blendLinear(colors, part, share, 1 - share, dst=part)
             return strip
 
-        return Painter(paint, self.balance.apply)
+        return Painter(curves=self.balance.apply, local=Patch(paint, rows, columns))
 
 
 class ColorChange:
@@ -106,7 +108,7 @@ class ColorChange:
     def apply(self, colors: Floats, fields: tuple[Floats, Floats] | None = None) -> Floats:
         """Return new colors, under a gain and a veil if given. What lies outside sRGB is carried over as it is."""
         brightest = colors.max()
-        within = np.clip(colors, 0, 1) if brightest > 1.001 or colors.min() < 0 else colors
+        within = np.clip(colors, 0, 1) if brightest > 1 or colors.min() < 0 else colors
         result = self._respond(within)
         if fields:
             result *= fields[0]
@@ -116,7 +118,7 @@ class ColorChange:
             # Darkened with its neighbors, blown glare would look like a smudge.
             red, green, blue = cv2.split(cv2.transform(within, self._whiteness))
             spared = smoothstep(_not_negative(cv2.min(cv2.min(red, green), blue)))
-            cv2.blendLinear(within, result, spared, 1 - spared, dst=result)
+            cv2.accumulateProduct(within - result, cv2.cvtColor(spared, cv2.COLOR_GRAY2RGB), result)
         if within is not colors:
             result += colors - within
         return result
@@ -128,8 +130,8 @@ class _Layer:
     def __init__(self, found: ObjectLight, change: ColorChange, lattice: Lattice) -> None:
         placement = _placement(found.corners)
         reach = placement @ box_matrix(extent(found.sides))
-        self._rows, self._columns = lattice.around(project(reach, SQUARE) if is_plausible(reach) else SQUARE)
-        across, down = lattice.places[0][:, self._columns], lattice.places[1][self._rows]
+        self.rows, self.columns = lattice.around(project(reach, SQUARE) if is_plausible(reach) else SQUARE)
+        across, down = lattice.places[0][:, self.columns], lattice.places[1][self.rows]
         inverse = np.linalg.inv(placement).astype(np.float32)
         x, y, depth = (a * across + (b * down + c) for a, b, c in inverse)
         depth = np.maximum(depth, 1e-6)  # past the horizon of the object's plane, places are far from it
@@ -142,19 +144,23 @@ class _Layer:
         self._cover = Sampled(lattice, share[..., None], channels=1)
         self._touched = share[:, :-1] + share[:, 1:] > 0
 
-    def correct(self, strip: Floats, near: slice, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
-        """Return the part of a strip that the object touches, its corrected colors, and how much they cover it."""
-        top, bottom = max(near.start, self._rows.start), min(near.stop, self._rows.stop)
+    def correct(self, strip: Floats, left: int, near: slice, shares: Floats) -> tuple[Floats, Floats, Floats] | None:
+        """Return the part of a strip that the object touches, its corrected colors, and how much they cover it.
+
+        The strip begins at the photo's column `left`.
+        """
+        top, bottom = max(near.start, self.rows.start), min(near.stop, self.rows.stop)
         if top >= bottom:
             return None
         # The points left out are beyond a row that the object does not cover.
         shares = shares[:, top - near.start : bottom - near.start]
-        near = slice(top - self._rows.start, bottom - self._rows.start)
+        near = slice(top - self.rows.start, bottom - self.rows.start)
         touched = np.flatnonzero(self._touched[near].any(axis=0))
         if not len(touched):
             return None
         blocks = slice(touched[0], touched[-1] + 1)
-        part = strip[:, self._columns.start * self._step :][:, blocks.start * self._step : blocks.stop * self._step]
+        start = self.columns.start * self._step - left
+        part = strip[:, start + blocks.start * self._step : start + blocks.stop * self._step]
         gain, veil, share = (
             field.spread(near, shares, blocks, part.shape[1]) for field in (self._gain, self._veil, self._cover)
         )

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from rehue.corrections.base import Correction, Painter
+from rehue.corrections.base import Correction, Painter, Patch
 from rehue.corrections.lattice import Lattice, Sampled
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import Space
@@ -65,7 +65,8 @@ class MismatchCorrection(Correction):
             strip -= mismatch
             return strip
 
-        return Painter(paint, to_linear if self.space is Space.LAB else None)
+        everywhere = Patch(paint, slice(0, height), slice(0, width))
+        return Painter(curves=to_linear if self.space is Space.LAB else None, local=everywhere)
 
     def overall(self) -> "MismatchCorrection":
         """The constant shift that holds amid the keypoints."""

@@ -1,7 +1,5 @@
 """How the enhancement paper's adjustment is painted."""
 
-import cv2
-
 from rehue.corrections.base import Painter, SettingsCorrection
 from rehue_shared.adjustment.paper import PaperAdjustment, saturation_matrix, tone
 
@@ -14,8 +12,7 @@ class PaperCorrection(PaperAdjustment, SettingsCorrection):
 
     def painter(self, width: int, height: int) -> Painter:
         """Prepare to paint an image of any size."""
-        matrix = saturation_matrix(self.saturation)
         return Painter(
-            paint=lambda strip, _row: cv2.transform(strip, matrix),
             curves=lambda colors: tone(colors, self.brightness, self.contrast, self.pivot),
+            matrix=saturation_matrix(self.saturation),
         )

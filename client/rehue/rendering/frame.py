@@ -17,6 +17,7 @@ from rehue_shared.value import Value
 
 _MAX_GROWTH = 1.5  # of the pixel count; bounds the memory for an object that is steeply tilted or mostly out of view
 _MAX_PADDED = 4  # the same for the ground, which a thin crop would blow up
+_FILTER_REACH = 3  # pixels past a frame that its warp reads
 _MIN_TURN = 1e-6  # at each corner, as twice a triangle's share of the photo; below it the warp has no solution
 
 _Coordinate = Annotated[float, Field(ge=-8, le=9)]
@@ -51,6 +52,14 @@ class Frame(Value):
         height = min(height * max(1, self.aspect / aspect), math.sqrt(_MAX_PADDED * photo[0] * photo[1] / aspect))
         return max(1, round(height * aspect)), max(1, round(height))
 
+    def window(self, photo: Size) -> tuple[slice, slice]:
+        """Return the rows and columns of the photo that `rectify` reads: at least one of each."""
+        corners = np.array(self.corners) * photo
+        start = (corners.min(axis=0) - _FILTER_REACH).clip(0, np.subtract(photo, 1)).astype(int)
+        stop = np.ceil(corners.max(axis=0) + _FILTER_REACH).clip(start + 1, photo).astype(int)
+        columns, rows = map(slice, start.tolist(), stop.tolist())
+        return rows, columns
+
     def homography(self) -> Floats:
         """Return the 3×3 matrix from fractions of the photo to fractions of the output, padding included."""
         stretch = self.aspect / (self.pad or self.aspect)
@@ -65,15 +74,20 @@ def _edges(corners: Floats) -> Floats:
     return np.roll(corners, -1, axis=0) - corners
 
 
-def rectify(pixels: Pixels, frame: Frame, size: Size) -> Pixels:
+def rectify(
+    pixels: Pixels, frame: Frame, size: Size, *, photo: Size | None = None, origin: tuple[int, int] = (0, 0)
+) -> Pixels:
     """Warp the frame into an output of `size`, with a bicubic filter.
 
     The padding and the round corners are white. So is what lies outside the photo, or with alpha it is transparent.
+    The pixels may be only a part of a photo of the size `photo`, from (x, y) = `origin` on.
     """
     stretch = frame.aspect / (frame.pad or frame.aspect)
     width, height = max(1, round(size[0] * min(1, stretch))), max(1, round(size[1] / max(1, stretch)))
     # OpenCV counts from the centers of pixels.
-    matrix = _homography(np.array(frame.corners) * pixels.shape[1::-1] - 0.5, SQUARE * (width, height) - 0.5)
+    corners = np.array(frame.corners) * (photo or pixels.shape[1::-1])
+    matrix = _homography(corners - 0.5, SQUARE * (width, height) - 0.5)
+    matrix[:, 2] = matrix @ (*origin, 1)
     white = full_scale(pixels.dtype)
     if pixels.shape[2] in (2, 4):
         crop = _warp_with_alpha(pixels, matrix, (width, height))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rehue.corrections.base import Correction
-from rehue.rendering.painting import BandPainter
+from rehue.rendering.painting import FloatPainter
 from rehue_shared.arrays import Floats
 from rehue_shared.images.profiles.tables import ramp
 from rehue_shared.images.raster import Raster
@@ -37,4 +37,4 @@ def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue")
 
 def _corrected(colors: Floats, correction: Correction, strength: float) -> Floats:
     grid = Raster(colors)
-    return BandPainter(grid, correction.overall(), strength, Layout.of(grid), grid.space).paint(grid.array(), 0)
+    return FloatPainter(grid, correction.overall(), strength, Layout.of(grid), grid.space).paint(grid.array(), 0)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import starmap, takewhile
+from itertools import starmap
 from typing import TypeVar
 
 from rehue.corrections.base import Correction
 from rehue.rendering.auxiliaries import Auxiliaries, LiftMeter
 from rehue.rendering.frame import Frame, rectify
-from rehue.rendering.painting import BandPainter
+from rehue.rendering.painting import ALL, FloatPainter
+from rehue.rendering.tabulated import fastest
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
 from rehue_shared.errors import UsageError
@@ -29,7 +30,7 @@ from rehue_shared.parallel import in_order
 
 _THREADED_PIXELS = 2**19  # below this, starting threads costs more than they save
 _DECODED_SURPLUS = 2  # JPEG's own reduction is a crude filter, so the last halving is left to a good one
-_FILTER_ROWS = 3  # how far past a frame its warp reads
+_KEPT_FOR_CROPS = 2**26  # pixels: a photo up to this size is decoded once for all its crops, and a larger one for each
 
 Part = TypeVar("Part")
 
@@ -85,7 +86,7 @@ def render_array(
     """Return the full-size result as sRGB (height, width, 3, or 4 with alpha), in the source's own type."""
     correction = correction and correction.for_photo(source)
     with reporting_memory():
-        return source.tolerating_padding(lambda: _to_array(source.raster(), correction, strength, frame, threads))
+        return source.tolerating_padding(lambda: _to_array(_whole(source, frame), correction, strength, frame, threads))
 
 
 def copy_file(source: Source, metadata: Metadata) -> Encoded | None:
@@ -188,9 +189,13 @@ def _scaled(source: Source, frame: Frame | None, max_size: int | None) -> tuple[
     natural = frame.size_in(whole) if frame else whole
     size = fitted(natural, max_size or max(natural))
     if size == natural:
-        return source.raster(), size
+        return _whole(source, frame), size
     side = max(1, round(max(whole) * max(size) / max(natural)))
     return source.raster(_DECODED_SURPLUS * side).resized(fitted(whole, side)), size
+
+
+def _whole(source: Source, frame: Frame | None) -> Raster:
+    return source.decoded() if frame and source.width * source.height <= _KEPT_FOR_CROPS else source.raster()
 
 
 def _holds_profile(abilities: Abilities, layout: Layout, space: ColorSpace) -> bool:
@@ -214,26 +219,28 @@ def _lost(source: Source, job: _Job, abilities: Abilities) -> list[str]:
 
 def _run(job: _Job, put: Callable[[int, Pixels], Part], threads: int) -> Iterator[Part]:
     """Hand each finished band to `put`, with its first row, and yield what that returns."""
-    raster, painter = job.raster, BandPainter(job.raster, job.correction, job.strength, job.layout, job.space)
+    raster = job.raster
+    painter = fastest(FloatPainter(raster, job.correction, job.strength, job.layout, job.space))
 
-    def paint(top: int, band: Pixels) -> Pixels:
+    def paint(top: int, band: Pixels, columns: slice = ALL) -> Pixels:
+        if not job.meter:
+            return painter.paint(band, top, columns)
         painted = painter.paint(band, top)
-        if job.meter:
-            job.meter.measure(top, band, painted)
-        return painted
+        job.meter.measure(top, band, painted)
+        return painted[:, columns]
 
-    bands = raster.bands(BAND_ROWS)
     threads = 1 if raster.size[0] * raster.size[1] < _THREADED_PIXELS else threads
     if not job.frame:
-        return _each_band(lambda top, band: put(top, paint(top, band)), bands, threads)
+        return _each_band(lambda top, band: put(top, paint(top, band)), raster.bands(BAND_ROWS), threads)
 
-    # A correction knows places in the photo, so painting comes before the warp. Only the frame's rows need it.
-    rows = [y * raster.size[1] for _, y in job.frame.corners]
-    bands = takewhile(lambda numbered: numbered[0] <= max(rows) + _FILTER_ROWS, bands)
-    bands = (numbered for numbered in bands if numbered[0] + BAND_ROWS >= min(rows) - _FILTER_ROWS)
-    canvas = Canvas(raster.size, job.layout)
-    list(_each_band(lambda top, band: canvas.put(top, paint(top, band)), bands, threads))
-    return _each_band(put, Raster(rectify(canvas.pixels, job.frame, job.size)).bands(BAND_ROWS), threads)
+    # A correction knows places in the photo, so painting comes before the warp. Only what the warp reads needs it.
+    rows, columns = job.frame.window(raster.size)
+    tops = range(rows.start - rows.start % BAND_ROWS, rows.stop, BAND_ROWS)
+    canvas = Canvas((columns.stop - columns.start, min(tops[-1] + BAND_ROWS, raster.size[1]) - tops[0]), job.layout)
+    bands = raster.bands(BAND_ROWS, tops)
+    list(_each_band(lambda top, band: canvas.put(top - tops[0], paint(top, band, columns)), bands, threads))
+    crop = rectify(canvas.pixels, job.frame, job.size, photo=raster.size, origin=(columns.start, tops[0]))
+    return _each_band(put, Raster(crop).bands(BAND_ROWS), threads)
 
 
 def _each_band(

@@ -8,7 +8,7 @@ import numpy as np
 from rehue_shared.arrays import Bytes, Mask
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.orientation import Size, turned
-from rehue_shared.images.profiles.spaces import SRGB, ColorSpace
+from rehue_shared.images.profiles.spaces import SRGB
 from rehue_shared.images.profiles.tables import quantize
 from rehue_shared.images.raster import Raster
 
@@ -42,7 +42,7 @@ def reduce(raster: Raster, size: Size) -> Raster:
         pixels = Raster(stored, orientation=raster.orientation).upright()
 
     colors, byte = color_channels(pixels), np.dtype(np.uint8)
-    if type(raster.space) is not ColorSpace or colors.dtype != byte:
+    if not raster.space.is_srgb or colors.dtype != byte:
         colors = quantize(raster.space.reader(colors.dtype)(colors), byte)
     if not raster.has_alpha:
         return Raster(colors)

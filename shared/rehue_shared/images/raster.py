@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -62,13 +63,14 @@ class Raster:
         """Return all pixels upright. Do not change them."""
         return turn(self.array(), self.orientation)
 
-    def bands(self, rows: int) -> Iterator[tuple[int, Pixels]]:
-        """Yield upright bands from top to bottom, each with its first row. Do not change them."""
+    def bands(self, rows: int, tops: range | None = None) -> Iterator[tuple[int, Pixels]]:
+        """Yield upright bands from top to bottom, each with its first row: all, or those at `tops`. Change none."""
+        tops = tops or range(0, self.size[1], rows)
         if self.orientation == 1 and not isinstance(self.stored, np.ndarray):
-            yield from fetch_bands(self.stored, rows)
+            yield from islice(fetch_bands(self.stored, rows), tops[0] // rows, tops[-1] // rows + 1)
             return
         pixels = self.array()
-        for top in range(0, self.size[1], rows):
+        for top in tops:
             yield top, upright_band(pixels, self.orientation, top, rows)
 
     def resized(self, size: Size) -> "Raster":

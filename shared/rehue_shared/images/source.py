@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from threading import RLock
+from threading import RLock, local
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +40,11 @@ ImageInput: TypeAlias = Union[PathLike[str], str, bytes, NDArray[Any], "Image"] 
 Output = TypeVar("Output")
 
 _END_BYTES = 2**18  # every format has its XMP before or after the pixels, so a folder is searched without reading those
+_DECODED_ONCE = 25_000_000  # pixels: a JPEG up to this size spares a second decode, and a larger one its memory
+
+# Each thread holds the pixels of the last JPEG that it decoded whole, and only while its source lives. So a list of
+# results holds one photo's pixels, not all.
+_of_thread = local()
 
 
 class Source:
@@ -53,6 +60,12 @@ class Source:
         self._lock = RLock()
         self._whole: Raster | None = None
         self._reduced: Raster | None = None
+        self._recent: Callable[[], Raster | None] = lambda: None
+        self._will_render = False
+
+    def expect_rendering(self) -> None:
+        """Say that the full-size pixels will be wanted soon, so that one decode may serve them and the previews."""
+        self._will_render = self.width * self.height <= _DECODED_ONCE
 
     @property
     def nbytes(self) -> int:
@@ -65,7 +78,8 @@ class Source:
         size = fitted((self.width, self.height), side)
         with self._lock, reading():
             if self._reduced is None or max(self._reduced.size) < max(size):
-                self._reduced = self.tolerating_padding(lambda: reduce(self.raster(side), size))
+                read = self.decoded if self._will_render else partial(self.raster, side)
+                self._reduced = self.tolerating_padding(lambda: reduce(read(), size))
             return preview_of(self._reduced if self._reduced.size == size else reduce(self._reduced, size))
 
     def tolerating_padding(self, use: Callable[[], Output]) -> Output:
@@ -86,12 +100,14 @@ class Source:
     def raster(self, side: int | None = None) -> Raster:
         """Return the pixels at full size, or, if that is cheaper, at a smaller one that is at least `side` long.
 
-        A JPEG is decoded anew each time, band by band as it is read. Other formats are decoded once and kept.
+        A JPEG is decoded band by band as it is read, unless `decoded` still has it. Other formats are decoded once.
         """
         stored = self.stored
         if stored.decode_reduced:
             room = min(max(self.width, self.height) // side, self.width, self.height) if side else 1
             shrink = next(factor for factor in (8, 4, 2, 1) if factor <= max(room, 1))
+            if shrink == 1 and (recent := self._recent()):
+                return recent
             with reading():
                 return interpret(stored.decode_reduced(shrink), stored.profile, stored.orientation)
         with self._lock, reading():
@@ -101,6 +117,16 @@ class Source:
                     raise damaged()
                 self._whole = replace(raster, stored=raster.array())
             return self._whole
+
+    def decoded(self) -> Raster:
+        """Return all pixels in memory. `raster` gives the same ones, until this thread decodes another picture."""
+        with self._lock:
+            raster = self.raster()
+            if not isinstance(raster.stored, np.ndarray):
+                _of_thread.held = held = WeakKeyDictionary[Source, Raster]()
+                held[self] = raster = replace(raster, stored=raster.array())
+                self._recent = ref(raster)
+            return raster
 
 
 def open_image(image: ImageInput, *, max_pixels: int = MAX_PHOTO_PIXELS) -> Source:

@@ -6,7 +6,7 @@ from rehue.rendering import Frame, render_array, render_file, render_pixels
 from rehue.rendering.frame import rectify
 from rehue_shared.geometry import SQUARE, project
 from rehue_shared.images import open_image
-from support.image_files import Tint, distance, seen, small
+from support.image_files import Tint, distance, exif_with, file_of, seen, small
 
 PHOTO = small(200, 100)
 TILTED = ((0.2, 0.1), (0.85, 0.2), (0.8, 0.9), (0.1, 0.8))
@@ -77,3 +77,12 @@ def test_round_corners_are_opaque_white(channels, dtype, white):
     result = rectify(np.zeros((100, 200, channels), dtype), frame, (200, 100))
     assert (result[[0, 0, -1, -1], [0, -1, 0, -1]] == white).all()
     assert result.sum() / channels / white == pytest.approx((4 - np.pi) * 20**2, rel=0.02)
+
+
+@pytest.mark.parametrize("shift", [(0, 0), (-0.4, 0.5), (0.1, -0.3), (2, 2)])
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_painting_only_a_frames_window_changes_nothing(shift, orientation):
+    frame, tint = Frame(corners=(np.array(TILTED) * 0.6 + 0.3 + shift).tolist(), aspect=1), Tint(slope=0.1)
+    source = open_image(file_of(small(400, 300), "JPEG", exif=exif_with(orientation)))
+    crop = render_array(source, tint, frame=frame)
+    assert cv2.absdiff(crop, rectify(render_array(source, tint), frame, crop.shape[1::-1])).max() <= 1

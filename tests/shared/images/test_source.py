@@ -4,8 +4,10 @@ import io
 import struct
 import subprocess
 import sys
+import weakref
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from unittest.mock import Mock
 
 import cv2
@@ -320,3 +322,23 @@ def test_a_jpeg_needs_no_pillow_and_prints_nothing(files):
     done = subprocess.run([sys.executable, "-c", code], input=files["JPEG"], capture_output=True, check=True)
     assert b"PIL" not in done.stdout.split()
     assert not done.stderr
+
+
+def test_one_decode_serves_the_previews_and_the_output():
+    source, decodes = open_image(file_of(small(1600, 1200), "JPEG")), []
+    decode = source.stored.decode_reduced
+    source.stored = replace(source.stored, decode_reduced=lambda shrink: decodes.append(shrink) or decode(shrink))
+    source.expect_rendering()
+    for side in (100, 400):
+        source.preview(side)
+    assert np.array_equal(source.raster().array(), open_image(source.data).raster().array())
+    assert decodes == [1]
+
+
+def test_a_thread_holds_the_pixels_of_one_jpeg_and_only_while_its_source_lives():
+    first, second = (open_image(file_of(small(), "JPEG")) for _ in range(2))
+    pixels = [weakref.ref(source.decoded().array()) for source in (first, second)]
+    assert [held() is not None for held in pixels] == [False, True]
+    assert np.array_equal(first.raster().array(), pixels[1]())
+    del second
+    assert pixels[1]() is None

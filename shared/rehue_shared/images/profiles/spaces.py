@@ -44,6 +44,10 @@ class ColorSpace:
     prefers_bands = False
     """Whether each call costs so much that small strips would be slow."""
 
+    @property
+    def is_srgb(self) -> bool:
+        return type(self) is ColorSpace
+
     def reader(self, dtype: np.dtype[Any], curves: Step | None = None, *, precise: bool = False) -> Step:
         """Return the step from samples to sRGB floats, with a painter's `curves` applied.
 

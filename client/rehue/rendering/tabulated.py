@@ -1,0 +1,122 @@
+"""Painting large 8-bit photos through tables, which the float painter fills. No correction is defined here.
+
+The result is the float painter's, or within one level of it where a matrix or a lift is applied to bytes.
+"""
+
+from functools import partial
+
+import cv2
+import numpy as np
+
+from rehue.corrections.base import Lift, Patch
+from rehue.rendering.color_cache import ColorCache
+from rehue.rendering.painting import ALL, FloatPainter
+from rehue_shared.arrays import Bytes
+from rehue_shared.images.profiles.tables import Step, quantize
+from rehue_shared.images.writing import Layout
+
+_BYTE = np.dtype(np.uint8)
+_RGB = Layout(gray=False, alpha=False, dtype=_BYTE)
+_LEAST_PIXELS = 2**20  # in a smaller photo too few colors repeat
+_MILD_MATRIX = 1.5  # the most that a matrix on bytes may amplify their rounding, to stay within a level
+
+
+def fastest(floats: FloatPainter) -> "FloatPainter | TablePainter":
+    """Return a painter with the same results that works on tables, if that is possible and pays."""
+    width, height = floats.raster.size
+    suits = Layout.of(floats.raster) == floats.layout == _RGB and width * height >= _LEAST_PIXELS
+    return TablePainter(floats) if suits and floats.strength and (_is_costly(floats) or _is_mild(floats)) else floats
+
+
+def _is_costly(floats: FloatPainter) -> bool:
+    """Whether the global part is more than curves and a matrix, which take less time than a color cache."""
+    return bool(floats.steps.mix) or not (floats.raster.space.is_srgb and floats.space.is_srgb)
+
+
+def _is_mild(floats: FloatPainter) -> bool:
+    """Whether the curves' results may be rounded to bytes."""
+    steps = floats.steps
+    if steps.matrix is None or isinstance(steps.local, Lift):
+        return not isinstance(steps.local, Lift)
+    return not steps.exact and floats.strength == 1 and np.abs(steps.matrix).sum(axis=1).max() <= _MILD_MATRIX
+
+
+class TablePainter:
+    """Paints 8-bit RGB. Several threads may share it."""
+
+    def __init__(self, floats: FloatPainter) -> None:
+        self._floats, self._steps = floats, floats.steps
+        results = 2 if isinstance(self._steps.local, Lift) else 1
+        self._cache = ColorCache(partial(_entries, floats), results=results, batch=floats.raster.size[0])
+        self._channel_tables = None if _is_costly(floats) else _channel_tables(floats)
+
+    def paint(self, band: Bytes, top: int, columns: slice = ALL) -> Bytes:
+        """Return some columns of the result for the band (rows, width, 3) whose first row is `top`."""
+        local = self._steps.local
+        is_patched = isinstance(local, Patch) and local.rows.start < top + len(band) and top < local.rows.stop
+        if not is_patched and not isinstance(local, Lift):
+            return self._global(band[:, columns])
+        result = np.empty(band.shape, np.uint8)
+        if isinstance(local, Patch):
+            self._patch(local, band[:, local.columns], top, result[:, local.columns])
+            start, stop, _ = columns.indices(band.shape[1])
+            for beside in (slice(start, local.columns.start), slice(local.columns.stop, stop)):
+                if beside.start < beside.stop:
+                    result[:, beside] = self._global(band[:, beside])
+        elif local:
+            for rows in self._floats.strips(band):
+                self._lift(local, band[rows], top + rows.start, result[rows])
+        return result[:, columns]
+
+    def _global(self, band: Bytes) -> Bytes:
+        if self._channel_tables:
+            return self._channel_tables(band)
+        result = np.empty(band.shape, np.uint8)
+        for rows in self._floats.strips(band):
+            cv2.cvtColor(self._cache.look_up(band[rows])[0], cv2.COLOR_RGBA2RGB, dst=result[rows])
+        return result
+
+    def _patch(self, patch: Patch, window: Bytes, top: int, out: Bytes) -> None:
+        for rows in self._floats.strips(window):
+            colors = self._steps.paint_global(self._floats.read(window[rows]))
+            out[rows] = self._floats.write(patch.paint(colors, top + rows.start), window[rows])
+
+    def _lift(self, lift: Lift, strip: Bytes, top: int, out: Bytes) -> None:
+        """Interpolate between no lift and the full one. Lifting rounded colors would amplify their steps."""
+        base, rise = self._cache.look_up(strip)
+        guide = (rise.view("<u4")[..., 0] >> 24).view(np.int32).astype(np.float32)
+        guide *= 1 / 255
+        share = cv2.cvtColor(quantize(lift.share(guide, top), _BYTE), cv2.COLOR_GRAY2RGBA)
+        cv2.add(base, cv2.multiply(rise, share, dst=rise, scale=1 / 255), dst=base)
+        cv2.cvtColor(base, cv2.COLOR_RGBA2RGB, dst=out)
+
+
+def _entries(floats: FloatPainter, samples: Bytes) -> list[Bytes]:
+    """Return the global result for some colors, and with a lift also how far they can rise, and their guide."""
+    colors, lift = floats.steps.paint_global(floats.read(samples)), floats.steps.local
+    base = floats.write(colors, samples)
+    entries = [cv2.cvtColor(base, cv2.COLOR_RGB2RGBA)]
+    if isinstance(lift, Lift):
+        entries.append(cv2.cvtColor(cv2.subtract(floats.write(lift.paint(colors), samples), base), cv2.COLOR_RGB2RGBA))
+        entries[1][..., 3] = quantize(lift.guide(colors), _BYTE)
+    return entries
+
+
+def _channel_tables(floats: FloatPainter) -> Step:
+    grays = np.arange(256, dtype=np.uint8).repeat(3).reshape(1, 256, 3)
+    curves, matrix = _paired_lookup(floats.write(floats.read(grays), grays)), floats.steps.matrix
+    return curves if matrix is None else lambda band: cv2.transform(curves(band), matrix)
+
+
+def _paired_lookup(table: Bytes) -> Step:
+    """Return the step that looks bytes up in a table (1, 256, 3), two at a time: RG, BR, GB. That halves the time."""
+    second, first = table[0].astype("<u2")[:, None, [1, 0, 2]], table[0][None, :, [0, 2, 1]]
+    pairs = np.ascontiguousarray((second << 8 | first).reshape(1, -1, 3))
+
+    def look_up(pixels: Bytes) -> Bytes:
+        if pixels.size % 2:
+            return cv2.LUT(pixels, table)
+        samples = np.ascontiguousarray(pixels).reshape(1, -1).view("<u2").reshape(1, -1, 3)
+        return cv2.LUT(samples, pairs).view(np.uint8).reshape(pixels.shape)
+
+    return look_up
