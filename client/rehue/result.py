@@ -180,6 +180,7 @@ def open_photo(photo: ImageInput | Source) -> tuple[Source, Path | None]:
 def untouched(photo: ImageInput | Source, *, metadata: Metadata) -> Result:
     """Open a photo as the result that every job starts from: unchanged, with nothing sent yet."""
     source, path = open_photo(photo)
+    source.expect_rendering()
     traffic = Traffic(photos=1, photo_bytes=len(source.data or b""))
     return Result(status="unchanged", message="", source=source, traffic=traffic, metadata=metadata, path=path)
 
