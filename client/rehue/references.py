@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from rehue.inputs.additions import Addition, name_images
-from rehue.inputs.catalog import Assignment, CatalogRow, assign_rows, read_catalog, write_catalog
-from rehue.inputs.discovery import absolute, find_images
+from rehue.batch.inputs.additions import Addition, name_images
+from rehue.batch.inputs.catalog import Assignment, CatalogRow, assign_rows, read_catalog, write_catalog
+from rehue.batch.inputs.discovery import absolute, find_images
 from rehue.rendering import render_file
 from rehue_shared.cores import cores
 from rehue_shared.errors import (

@@ -1,1 +1,1 @@
-"""From the paths on a command line to files on disk: discovery, naming, the work in parallel, and the review page."""
+"""From the paths on a command line to files on disk: `inputs` finds them, `run` drives the rest."""

@@ -11,7 +11,7 @@ from os import fsdecode, fsencode
 from pathlib import Path
 from typing import Any
 
-from rehue.inputs.discovery import real
+from rehue.batch.inputs.discovery import real
 from rehue_shared.files import file_status
 from rehue_shared.folders import cache_folder
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from rehue.batch.inputs.discovery import RESULT_MARK, Input, is_folder, real
 from rehue.batch.options import BatchOptions
 from rehue.batch.template import CROP_TEMPLATE, PHOTO_TEMPLATE, NameTemplate
-from rehue.inputs.discovery import RESULT_MARK, Input, is_folder, real
 from rehue.result import Result
 from rehue_shared.errors import UsageError
-from rehue_shared.images import IMAGE_SUFFIXES, output_format, sniff_format
+from rehue_shared.images import IMAGE_SUFFIXES, Format, output_format, sniff_format
 
 
 class Naming:
@@ -41,13 +41,13 @@ class Naming:
         if self._file:
             return [self._file]
         folder = self.folder / photo.relative.parent if self.folder else photo.path.parent
-        suffix = self._suffix or self._suffix_for(photo.path)
+        suffix = self._suffix or self._suffix_for(photo.path, result.source.format if result else None)
         parts = (result.crops or [result]) if result else [None]
         return [folder / (self.template.stem(photo.path.name, part, folder=str(folder)) + suffix) for part in parts]
 
-    def _suffix_for(self, photo: Path) -> str:
+    def _suffix_for(self, photo: Path, format: Format | None) -> str:
         """Keep the photo's own spelling, such as .JPEG, where it names the format that is written."""
-        target = output_format(sniff_format(photo), self._format)
+        target = output_format(format or sniff_format(photo), self._format)
         if self._format:
             return "." + self._format.lower().removeprefix(".")
         try:
@@ -64,6 +64,6 @@ def _single_file(options: BatchOptions, paths: Sequence[Path], each: bool) -> Pa
         if os.path.lexists(output):
             raise UsageError(f"-o {output} is neither a folder nor named like an image.")
         return None
-    if len(paths) > 1 or is_folder(paths[0]) or options.name or each:
+    if len(paths) != 1 or is_folder(paths[0]) or options.name or each:
         raise UsageError(f"-o {output} names one file. For several photos, --name or --each, give a folder.")
     return output

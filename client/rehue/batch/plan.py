@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rehue.batch.inputs.discovery import SHEET_SUFFIX, Input, real
+from rehue.batch.inputs.sidecars import TAKEOUT_ENDING, Siblings, Sidecar
 from rehue.batch.options import BatchOptions
-from rehue.inputs.discovery import SHEET_SUFFIX, Input, real
-from rehue.inputs.sidecars import TAKEOUT_ENDING, Siblings, Sidecar
 from rehue_shared.files import read_start
 from rehue_shared.limits import MAX_VARIANTS
 

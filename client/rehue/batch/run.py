@@ -12,17 +12,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rehue.batch.delivery import Delivery, Destination
+from rehue.batch.inputs.discovery import REVIEW_FOLDER, Found, Input, find_images, is_folder, real, without_copies
 from rehue.batch.ledger import Ledger
 from rehue.batch.naming import Naming
 from rehue.batch.options import BatchOptions
 from rehue.batch.plan import Planner, Task
 from rehue.batch.report import Attempts, PhotoReport
 from rehue.batch.safety import Safety, check_report_path
-from rehue.inputs.discovery import REVIEW_FOLDER, Found, Input, find_images, is_folder, real, without_copies
 from rehue.result import Result
 from rehue_shared.cores import cores
 from rehue_shared.errors import ImageError, RehueError, UsageError
-from rehue_shared.images import Source, is_rehue_output, open_image
+from rehue_shared.images import RAW_SUFFIXES, Format, Source, is_rehue_output, open_image, sniff_format
 from rehue_shared.parallel import in_order
 
 Job = Callable[[Source], Result]
@@ -80,13 +80,15 @@ class Batch:
             for photo in self.found.inputs
         ]
         with closing(Ledger()) as ledger:
-            safety = Safety(tasks, self._given, self.options, ledger, self._naming.template.numbered)
-            problems = {task.photo: task.problem or safety.problem(task) for task in tasks}
+            # A file that is no picture fails for that reason, and takes no name from one that is.
+            checked = [task if _looks_readable(task.photo.path) else Task(task.photo) for task in tasks]
+            safety = Safety(checked, self._given, self.options, ledger, self._naming.template.numbered)
+            problems = {task.photo: safety.problem(task) for task in checked}
             threads = max(1, cores() // self._threads)
             destination = Destination(self.options, ledger, safety, self._naming.scheme, self._only_changed, threads)
 
             def finish(task: Task) -> PhotoReport:
-                if problem := problems[task.photo]:
+                if problem := task.problem or problems[task.photo]:
                     return PhotoReport(task.photo.path, "error", problem)
                 return self._finish(jobs[task.photo], task, destination)
 
@@ -155,3 +157,9 @@ class Batch:
         parent = self._naming.folder or (paths[0] if is_folder(paths[0]) else paths[0].parent)
         names = (REVIEW_FOLDER if number == 1 else f"{REVIEW_FOLDER}-{number}" for number in count(1))
         return next(parent / name for name in names if not os.path.lexists(parent / name))
+
+
+def _looks_readable(photo: Path) -> bool:
+    """Whether a file may yield an output at all. Most RAW files start like a TIFF."""
+    format = sniff_format(photo)
+    return format is not None and not (format == Format.TIFF and photo.suffix.lower() in RAW_SUFFIXES)

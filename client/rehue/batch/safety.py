@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rehue.batch.inputs.discovery import RESULT_MARK, SHEET_SUFFIX, Input, is_folder, real
 from rehue.batch.ledger import Ledger
 from rehue.batch.options import BatchOptions
 from rehue.batch.plan import Task, is_recipe_or_lut
 from rehue.batch.table import REPORT_START
-from rehue.inputs.discovery import RESULT_MARK, SHEET_SUFFIX, Input, is_folder, real
 from rehue_shared.errors import OutputError, UsageError
 from rehue_shared.files import file_status, have_same_bytes, identity, read_start
-from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, Format, is_rehue_output, sniff_format
+from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, is_rehue_output, sniff_format
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 
@@ -30,16 +30,15 @@ class Safety:
         self._input_folders = {real(folder) for folder in {path if is_folder(path) else path.parent for path in read}}
         read += [sidecar.path for task in tasks for sidecar in task.sidecars.values()]
         self._inputs = {identity(path) for path in read} - {None}
-        self._readable = {task.photo for task in tasks if _looks_readable(task.photo.path)}
         self._claims: dict[str, list[Input]] = defaultdict(list)
         for task in tasks:
-            for path in task.paths() if task.photo in self._readable else ():
+            for path in task.paths():
                 self._claims[_key(path)].append(task.photo)
 
     def problem(self, task: Task) -> str:
         """Tell why the task must not run: it would write over an input, another output or an existing file."""
         options = self._options
-        for path in task.paths() if task.photo in self._readable else ():
+        for path in task.paths():
             if identity(path) in self._inputs:
                 return f"The output {path} is an input, which rehue never overwrites. Choose another with -o or --name."
             if len(rivals := self._claims[_key(path)]) > 1:
@@ -101,12 +100,6 @@ def check_report_path(options: BatchOptions) -> None:
         raise OutputError(f"{path} is not a report as rehue wrote it, so it is never replaced. Choose another name.")
     if status and not (options.overwrite or options.skip_existing):
         raise OutputError(f"{path} exists already. Use --overwrite to replace it, or choose another name.")
-
-
-def _looks_readable(photo: Path) -> bool:
-    """Whether a file may yield an output at all. Most RAW files start like a TIFF."""
-    format = sniff_format(photo)
-    return format is not None and not (format == Format.TIFF and photo.suffix.lower() in RAW_SUFFIXES)
 
 
 def _key(path: Path) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from rehue.inputs.tables import columns_of, folded, write_table
+from rehue.batch.inputs.tables import columns_of, folded, write_table
 from rehue.restore.found import Candidate
 from rehue.result import Result
 

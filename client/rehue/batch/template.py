@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePath, PureWindowsPath
 from string import Formatter
 
-from rehue.inputs.catalog import without_image_suffix
-from rehue.inputs.tables import columns_of, folded
+from rehue.batch.inputs.catalog import without_image_suffix
+from rehue.batch.inputs.tables import columns_of, folded
 from rehue.result import Result
 from rehue_shared.errors import UsageError
 

@@ -22,7 +22,7 @@ from rehue_shared.names import check_name
 from rehue_shared.parallel import in_order
 
 if TYPE_CHECKING:
-    from rehue.inputs.additions import Addition
+    from rehue.batch.inputs.additions import Addition
     from rehue_shared.wire.documents import ReferenceInfo
 
 CATALOG_NAME = "catalog.csv"

@@ -26,7 +26,7 @@ def train(
     data: Data = None,
 ) -> None:
     """Train a style, or train it anew. Only signatures leave this machine."""
-    from rehue.inputs.discovery import find_images
+    from rehue.batch.inputs.discovery import find_images
 
     poor = [image.path for image in find_images(low).inputs] if low else []
     inside = {path.resolve() for path in poor}  # --low may name a folder among the favorites

@@ -1,7 +1,7 @@
 import pytest
 
-from rehue.inputs import catalog
-from rehue.inputs.catalog import assign_rows, read_catalog, write_catalog
+from rehue.batch.inputs import catalog
+from rehue.batch.inputs.catalog import assign_rows, read_catalog, write_catalog
 from rehue_shared.errors import TooLargeError, UsageError
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from rehue.inputs.discovery import Input, absolute
+from rehue.batch.inputs.discovery import Input, absolute
 from rehue_shared.errors import ImageError, NameTakenError, RehueError
 from rehue_shared.files import file_status, have_same_bytes, read_start
 from rehue_shared.wire.documents import ReferenceInfo

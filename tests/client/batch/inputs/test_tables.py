@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rehue.inputs.tables import read_table, write_table
+from rehue.batch.inputs.tables import read_table, write_table
 from rehue_shared.errors import UsageError
 
 PLAIN = 'file,SKU,Title\na.jpg,007,"Café, noir"\nb.jpg,1E5,File\n'

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rehue.inputs.sidecars import Siblings, raw_twins
+from rehue.batch.inputs.sidecars import Siblings, raw_twins
 from rehue_shared.errors import UsageError
 from rehue_shared.files import file_status, have_same_bytes
 from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, sniff_format

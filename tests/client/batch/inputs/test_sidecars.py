@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from rehue.inputs.sidecars import Siblings
+from rehue.batch.inputs.sidecars import Siblings
 
 LONG = "A long name that Takeout cuts at its own length"
 

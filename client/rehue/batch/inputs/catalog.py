@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path, PurePosixPath
 
-from rehue.inputs.tables import columns_of, folded, read_table, write_table
+from rehue.batch.inputs.tables import columns_of, folded, read_table, write_table
 from rehue_shared.errors import RehueError, TooLargeError, UsageError
 from rehue_shared.fields import MAX_CATALOG_ROWS, Fields, check_fields
 from rehue_shared.images import IMAGE_SUFFIXES
