@@ -14,6 +14,7 @@ from rehue_shared import __version__
 from rehue_shared.errors import RehueError
 
 if TYPE_CHECKING:
+    from rehue.batch.saving import save_all
     from rehue.client import Client
     from rehue.recipe import Recipe
     from rehue.restore.found import Candidate, Confirmation, FoundObject
@@ -32,6 +33,7 @@ __all__ = [
     "__version__",
     "apply",
     "errors",
+    "save_all",
 ]
 
 _MODULES = {
@@ -43,6 +45,7 @@ _MODULES = {
     "Result": "result",
     "Traffic": "transport.traffic",
     "apply": "result",
+    "save_all": "batch.saving",
 }
 
 
