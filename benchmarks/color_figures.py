@@ -96,7 +96,8 @@ def wild_figures(folder: Path, truth: dict[str, str], before: Bytes, after: Byte
 
 def ghost(before: Bytes, after: Bytes, where: Mask) -> float:
     """How much of a change depends on place: the 99th percentile, in CIELAB, of what no smooth map of colors gives."""
-    terms = np.polynomial.legendre.legvander3d(*(2 * np.sqrt(before[where].T / 255) - 1), (3, 3, 3))
+    red, green, blue = 2 * np.sqrt(before[where].T / 255) - 1
+    terms = np.polynomial.legendre.legvander3d(red, green, blue, (3, 3, 3))
     result = to_lab(to_floats(after[where]))
     by_place = np.zeros(before.shape, np.float32)
     by_place[where] = result - terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ result)[0]

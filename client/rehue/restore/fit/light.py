@@ -20,7 +20,7 @@ from rehue_shared.geometry import SQUARE, centers, project, to_cells
 from rehue_shared.images import Preview
 
 # Freer fields lower the error, and come closer to painting the reference over the object.
-SHADE = Smoothness(spans=7, slope=0.1, bend=0.2, size=0.001)
+SHADE = Smoothness(spans=7, slope=0.03, bend=0.08, size=0.0005)
 TINT = Smoothness(spans=5, slope=0.1, bend=0.2)  # mixed light, and the lens's own shading of color
 VEIL = Smoothness(spans=12, slope=0.06, bend=0.06, size=0.0005)
 REGULARIZATIONS = (0.1, 0.02, 3e-3, 1e-3, 1e-3)  # by round; the first leaves to the fields all that they can explain

@@ -27,7 +27,7 @@ LEVELS = (0.07, 0.11, 0.16, 0.24, 0.34, 0.46)  # heights at which patches are cu
 STEEP_IN_GLARE = 0.56  # more than STEEP, since glare too is steeper halfway up than at its foot
 CONVEX = 0.85  # the share of its convex hull that a sticker or a label fills
 RAGGED = 1.6  # how much steeper a patch must be if it fills less, as reflections in a wrinkled sleeve do
-RIPPLE_SIZE = 2.0  # in cells: glare finer than this stays, since only a loss of contrast could take it away
+RIPPLE_SIZE = 1.6  # in cells: glare finer than this stays, since only a loss of contrast could take it away
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _BLOCK = np.ones((3, 3), np.uint8)

@@ -1,6 +1,6 @@
 """The colors that a fit aims at: a flat object's cells with its marks on them, or pairs of colors for the balance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -43,14 +43,12 @@ class ObjectSample:
 
 def sample_object(view: ObjectView) -> ObjectSample:
     """Find a flat object's marks, and put them on its reference."""
-    amount, agrees = view.detail
-    reference = as_photographed(view.reference, view.seen, view.weight, amount * agrees)
-    if not np.array_equal(reference, view.reference):
-        view = replace(view, reference=reference)
+    view, reprinted = as_photographed(view)
     marks = find_marks(view.difference, view.weight)
     glare = view.blown * (view.reference.min(axis=2) < PALE) * ~marks.where
     wanted = _with_glow(np.clip(view.reference + marks.difference, 0, 1), view.seen, glare)
-    return ObjectSample(view, wanted, view.weight * np.where(marks.where, np.float32(MARK_WEIGHT), 1), marks.where)
+    weight = view.weight * np.where(marks.where, np.float32(MARK_WEIGHT), 1)
+    return ObjectSample(view, wanted, weight, marks.where | reprinted)
 
 
 def agreeing_pairs(view: ObjectView) -> Pairs:

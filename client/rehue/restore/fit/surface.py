@@ -12,13 +12,13 @@ import numpy as np
 
 from rehue.corrections.outline import Side, Sides, extent
 from rehue.restore.fit.backdrop import blank_corners, connected_to, find_backdrop, surrounds
-from rehue.restore.fit.marks import convex_hull, stands_out
+from rehue.restore.fit.marks import convex_hull, magnitude, stands_out
 from rehue.restore.fit.outline import find_edges
 from rehue.restore.fit.view import ObjectView, view_object
 from rehue.restore.found import Shape
 from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats, Mask
-from rehue_shared.geometry import SQUARE, project
+from rehue_shared.geometry import SQUARE, centers, project
 from rehue_shared.images import Preview
 from rehue_shared.swatch import Box, Swatch, box_matrix
 
@@ -32,6 +32,9 @@ RECTANGULAR = 0.95  # the share of its box that its convex hull fills if it is a
 COMPACT = 0.85  # the share of its convex hull that it fills unless the backdrop has leaked into it
 EDGE = 0.04  # the least step in color, between cells, along a silhouette
 SPREAD = 0.3  # the share of its reference over which a scene has detail
+SMALLEST_SCENE = 0.1  # the share of the photo under which a match is one object among others
+BORDER = 0.08  # the widest plain border of a print, as a share of its side
+PLAIN = 0.08  # how much such a border's cells vary, with the swatch's noise
 CLOSE_UP = 0.9  # a photo that shows more of its reference and none of its edges is taken for the same frame
 UNEVEN = 0.08  # how much the light must vary over a close-up, as a deviation of log brightness, for it to be a surface
 
@@ -72,10 +75,12 @@ def find_surface(preview: Preview, match: Match, *, gray: bool) -> Surface:
     lacks_backdrop = _lacks_backdrop(view)
     if sides := _rectangle(preview, view, least_edge=WHOLE_EDGE if lacks_backdrop else 0):
         return Surface("flat", match.box, view, sides, is_rectangle=True)
+    if not lacks_backdrop and _has_hidden_border(view):
+        return Surface("flat", match.box, view, is_rectangle=True)
     if not (cut_out or lacks_backdrop) or backdrop.mean() > 0.95:
         plain = view.detail[0][view.shown].sum() < SPREAD * view.shown.sum()
-        return Surface("solid" if cut_out or plain else "scene", match.box, view)
-
+        small = cv2.contourArea(match.outline.astype(np.float32)) < SMALLEST_SCENE
+        return Surface("solid" if cut_out or plain or small else "scene", match.box, view)
     return _within_backdrop(preview, view, backdrop, look)
 
 
@@ -120,6 +125,22 @@ def _lacks_backdrop(view: ObjectView) -> bool:
         return False
     other = (stands_out(view.difference, view.weight) & view.shown) | ~view.swatch.opaque
     return bool((backdrop & other).mean() >= MISSING_BACKDROP)
+
+
+def _has_hidden_border(view: ObjectView) -> bool:
+    """Whether a print's narrow, plain border merges with what it lies on, as a black card's does in a black binder."""
+    distance = np.minimum(*np.moveaxis(0.5 - np.abs(centers(*view.shown.shape[::-1]) - 0.5), 2, 0))
+    border, inside = np.ones_like(view.shown), (distance > BORDER) & view.shown
+    border[1:-1, 1:-1] = False
+    if not (view.shown[border].all() and inside.any() and view.agreement(inside) >= WHOLE_DETAIL):
+        return False
+    color = np.median(view.reference[border], axis=0)
+    plain = magnitude(view.reference - color) < PLAIN
+    if plain[border].mean() < WHOLE_EDGE or plain[inside & (distance < 1.5 * BORDER)].mean() > 0.5:
+        return False
+    terms = np.dstack([view.seen, np.ones_like(distance)])
+    mapping = np.linalg.lstsq(terms[inside], view.reference[inside])[0]
+    return bool(magnitude(np.median(terms[border], axis=0) @ mapping - color) < 2 * PLAIN)
 
 
 def _is_unevenly_lit(view: ObjectView) -> bool:

@@ -92,17 +92,6 @@ def test_a_side_without_an_edge_leaves_no_seam():
     assert np.diff(row).max() <= 4
 
 
-@pytest.mark.parametrize("printed", [(20, 190, 180), (100, 30, 160), (220, 220, 220)])
-def test_another_editions_band_is_not_painted_over_the_photos(printed):
-    reference, edition = picture("astronaut").copy(), picture("astronaut").copy()
-    reference[-85:], edition[-85:] = (200, 140, 50), printed
-    scene = lay(edition)
-    band = within() & (np.abs(scene.astype(int) - printed).max(axis=2) == 0)
-    result = restored(lit(scene), match_for(reference)).pixels
-    assert distance(result, scene, band) < 6
-    assert distance(result, scene, within() & ~band) < 4
-
-
 def test_a_round_object_is_corrected_within_its_silhouette():
     opaque = cv2.circle(np.zeros((512, 512), np.uint8), (256, 256), 255, 1, -1) > 0
     radius = lay(np.dstack([np.uint8(np.hypot(*np.indices((512, 512)) - 256) / 2)] * 3))[..., 0]

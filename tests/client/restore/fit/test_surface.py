@@ -47,6 +47,14 @@ def test_a_backdrop_and_its_shadow_are_neither_painted_nor_framed(color, shadow)
     assert result.fit.matches[0].outline == pytest.approx(INNER, abs=0.015)
 
 
+def test_a_black_card_in_a_black_binder_keeps_its_border():
+    card = np.pad(cv2.resize(picture("astronaut"), (270, 380)), ((18, 24), (15, 15), (0, 0)), constant_values=15)
+    binder = np.full((*SIZE[::-1], 3), 15, np.uint8)
+    fit = restored(lit(lay(card, on=binder)), match_for(card), each=True).fit
+    assert fit.shapes == ("flat",)
+    assert np.array(fit.crops[0].frame.corners) == pytest.approx(CORNERS, abs=0.005)
+
+
 def test_the_wall_around_an_odd_shape_is_no_part_of_it():
     disc = cv2.circle(np.zeros((512, 512), np.uint8), (256, 256), 200, 1, cv2.FILLED)[..., None] > 0
     on = lay(np.uint8(disc * [255, 255, 255]), on=np.zeros((*SIZE[::-1], 3), np.uint8))[..., 0]
