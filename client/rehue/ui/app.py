@@ -1,17 +1,18 @@
-"""The app: the static page, the routes that it calls, and those for scripts."""
+"""The app: the static page, the routes that it calls, and those for apps."""
 
 import mimetypes
 from collections.abc import Sequence
 from pathlib import Path
 
 from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from rehue.client import Client
 from rehue.ui.access import HEALTH_PATH, Guard, check_origin
-from rehue.ui.routes import library, photos, samples, scripts, styles
-from rehue.ui.state import Camera
+from rehue.ui.openapi import describe_api
+from rehue.ui.routes import apps, batches, library, results, samples, styles, tasks
+from rehue.ui.workspace import Workspace
 from rehue_shared.web import answer_errors_as_problems
 
 STATIC = Path(__file__).with_name("static")
@@ -25,16 +26,20 @@ def create_app(client: Client, *, secret: str = "", origins: Sequence[str] = ())
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app = FastAPI(openapi_url=None)
-    app.state.camera = Camera(client)
+    app.state.workspace = Workspace(client)
     app.add_middleware(Guard, secret=secret, origins={check_origin(origin) for origin in origins})
     answer_errors_as_problems(app)
-    for routes in (scripts, photos, samples, library, styles):
+    for routes in (apps, batches, results, tasks, samples, library, styles):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/")
     async def page() -> FileResponse:
         return FileResponse(STATIC / "index.html")
+
+    @app.get("/openapi.json")
+    async def openapi() -> JSONResponse:
+        return JSONResponse(describe_api())
 
     @app.get(HEALTH_PATH)
     async def health() -> dict[str, str]:

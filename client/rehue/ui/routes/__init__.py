@@ -1,1 +1,1 @@
-"""The routes under /api: `scripts` is for anyone, and the others are the page's own."""
+"""The routes under /api: `apps` is for anyone, and the others are the page's own."""

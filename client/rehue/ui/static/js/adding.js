@@ -1,85 +1,128 @@
-// Adding images to the library, with progress, and a line for each one that is refused.
+// Adding images and catalogs to the library, with progress, and a line for each one that is refused.
 
+import { Activity, announce, announceFailure, leftOut } from "./activity.js";
 import { call, forEachAtOnce } from "./api.js";
-import { byId, element } from "./dom.js";
-import { count, number } from "./format.js";
-import { confirm, failure, notify, notifyError, notifyProgress } from "./notices.js";
+import { ask } from "./dialog.js";
+import { element, showBlob } from "./dom.js";
+import { count, number, sentences } from "./format.js";
+import { referenceImage } from "./references.js";
 
-// After one of these, every other image would fail in the same way.
-const FATAL = new Set(["forbidden", "unauthorized", "offline", "unreachable", "unavailable", "storage"]);
+export const CATALOGS = ".csv,.tsv,.txt";
+const MOST_COPIES = 20; // Of one name. Past these, the name is taken in a way that a number does not mend.
 
-const [notice, failures] = ["adding-notice", "adding-failures"].map(byId);
 let turn = Promise.resolve();
-let waiting = 0;
 
-const add = ({ name, file }, replace) => call("PUT", "references", { query: { name, replace }, body: file });
+const isCatalog = ({ name }) => CATALOGS.split(",").some((suffix) => name.toLowerCase().endsWith(suffix));
+const add = ({ name, file }, replace) => call("PUT", "references", { query: { name, replace }, file });
 
-/** Add the images once earlier ones are done, and call `changed` whenever the library should be shown anew. */
-export function addReferences(images, changed) {
-  if (!waiting) failures.replaceChildren();
-  waiting += 1;
-  turn = turn.then(() => addAll(images, changed)).finally(() => (waiting -= 1));
+/** Add the files once earlier ones are done, and call `changed` whenever the library should be shown anew. */
+export function addToLibrary(files, changed) {
+  if (!files.length) return announce({ title: "That folder holds no images", failed: true });
+  const images = files.filter((file) => !isCatalog(file));
+  if (images.length) turn = turn.then(() => addImages(images, changed));
+  for (const catalog of files.filter(isCatalog)) turn = turn.then(() => addCatalog(catalog, changed));
 }
 
-async function addAll(images, changed) {
-  if (!images.length) return notify(notice, { text: "That folder holds no images. Try another one." });
+async function addImages(images, changed) {
   const stopper = new AbortController();
-  const advance = notifyProgress(notice, `Adding ${count(images.length, "image")}`, () => stopper.abort());
-  const tally = { added: 0, unchanged: 0, refused: 0 };
+  const activity = new Activity(`Adding ${count(images.length, "image")}`, { stop: () => stopper.abort() });
+  const tally = { added: 0, replaced: 0, unchanged: 0 };
+  const details = [];
   let done = 0;
-  let fatal;
+  let lasting;
   async function addOne(image) {
     try {
       tally[(await add(image, false)).status] += 1;
     } catch (error) {
-      if (FATAL.has(error.kind)) return stopper.abort((fatal = error));
-      tally.refused += 1;
-      failures.append(refusal(image, error, changed));
+      if (error.lasting) return stopper.abort((lasting = error));
+      details.push(error.kind === "name-taken" ? clash(image, changed) : leftOut(image.name, error.message));
     }
     done += 1;
-    advance(done / images.length, `${number(done)} of ${number(images.length)}`);
+    activity.advance(`${number(done)} of ${number(images.length)}`, done / images.length);
   }
   await forEachAtOnce(images, addOne, stopper.signal);
 
-  const title = tally.added ? `Added ${count(tally.added, "reference")}` : "Nothing was added";
-  const goOn = { "Go on": () => addReferences(images, changed) };
-  const notes = [
-    tally.unchanged && `${number(tally.unchanged)} already in the library.`,
-    tally.refused && `${number(tally.refused)} left out, as listed below.`,
-    done < images.length && `Stopped with ${number(images.length - done)} to go.`,
-  ];
-  if (fatal) notifyError(notice, title, fatal, goOn);
-  else
-    notify(notice, {
-      title,
-      text: notes.filter(Boolean).join(" "),
-      actions: done < images.length ? goOn : {},
-      dismiss,
-    });
+  const [added, left] = [tally.added + tally.replaced, images.length - done];
+  activity.finish({
+    title: added ? `Added ${count(added, "reference")}` : "Nothing was added",
+    text: sentences(
+      tally.unchanged && `${number(tally.unchanged)} already in the library.`,
+      details.length && `${number(details.length)} left out.`,
+      left && `Stopped with ${number(left)} to go.`,
+      lasting?.message,
+    ),
+    actions: left ? { "Go on": () => addToLibrary(images, changed) } : {},
+    details,
+    failed: Boolean(lasting) || details.length === images.length,
+  });
   changed();
 }
 
-function dismiss() {
-  notice.replaceChildren();
-  failures.replaceChildren();
-  byId("library-title").focus();
-}
-
-function refusal(image, error, changed) {
-  if (error.kind !== "name-taken") return failure(image.name, error);
-  const item = failure(image.name, { message: "Another image has this name. Replace it, or rename your file." });
+/** The line for an image whose name another one has. */
+function clash(image, changed) {
   async function onclick() {
-    const text = `The image now stored as “${image.name}” will be deleted.`;
-    if (!(await confirm({ title: "Replace this reference?", text, yes: "Replace" }))) return;
+    const answer = await askAboutClash(image);
+    if (!answer) return;
     try {
-      await add(image, true);
+      const { name } = await (answer === "Replace" ? add(image, true) : addUnderFreeName(image));
+      // The last line takes its list's outcome with it.
+      if (item.parentNode?.children.length === 1) item.parentNode.closest("li").remove();
       item.remove();
-      notify(notice, { title: `Replaced ${image.name}`, dismiss });
+      announce({ title: `${answer === "Replace" ? "Replaced" : "Added"} ${name}` });
       changed();
     } catch (error) {
-      item.replaceWith(failure(image.name, error));
+      announceFailure(`${image.name} was not added`, error);
     }
   }
-  item.append(element("button", { onclick }, "Replace"));
+  const item = leftOut(image.name, "Another image has this name.", element("button", { onclick }, "Compare"));
   return item;
+}
+
+async function askAboutClash({ name, file }) {
+  const figure = (picture, caption) =>
+    element("figure", {}, picture, element("figcaption", { class: "hint" }, caption));
+  const picture = element("img", { alt: "" });
+  // Not every browser can show every format. The question can be answered without the picture.
+  call("POST", "references/thumbnail", { file }).then(
+    (blob) => showBlob(picture, blob),
+    () => {},
+  );
+  const answer = await ask({
+    title: "This name is taken",
+    text: `The library has another image named “${name}”. Replacing it deletes it.`,
+    figures: [figure(referenceImage(name), "In the library"), figure(picture, "New")],
+    safe: "Keep both",
+    danger: "Replace",
+  });
+  URL.revokeObjectURL(picture.src);
+  return answer;
+}
+
+async function addUnderFreeName({ name, file }) {
+  for (let copy = 2; ; copy += 1) {
+    try {
+      return await add({ name: name.replace(/(\.[^./]*)?$/, ` (${copy})$1`), file }, false);
+    } catch (error) {
+      if (error.kind !== "name-taken" || copy === MOST_COPIES) throw error;
+    }
+  }
+}
+
+async function addCatalog({ name, file }, changed) {
+  const activity = new Activity(`Reading ${name}`);
+  try {
+    const { described, rows_without_image, images_without_row } = await call("PUT", "references/catalog", { file });
+    const listed = (heading, { total, first }) =>
+      total ? [leftOut(`${heading}: ${number(total)}`, first.join(", ") + (total > first.length ? ", …" : ""))] : [];
+    activity.finish({
+      title: `${name} describes ${count(described, "reference")}`,
+      details: [
+        ...listed("Rows without an image", rows_without_image),
+        ...listed("Images without a row", images_without_row),
+      ],
+    });
+    changed();
+  } catch (error) {
+    activity.fail(`${name} was not added`, error);
+  }
 }

@@ -1,21 +1,12 @@
 // Calls to the process that serves this page.
 
-/** A failed call. `kind` is the slug of the process's error, such as "empty-library". */
-export class Problem extends Error {
-  constructor(kind, message) {
-    super(message);
-    this.kind = kind;
-  }
-}
+import { Problem } from "./problems.js";
 
 /** The address of a route. Null and empty parameters are left out. */
 export function address(route, query = {}) {
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => (value ?? "") !== ""));
   return `api/${route}?${search}`;
 }
-
-/** The hash makes the address change when the image does, so that the browser may keep what it has fetched. */
-export const thumbnailAddress = (name, sha256) => address("references/thumbnail", { name, sha256 });
 
 /** Resolve to the answer, parsed if it is JSON and a blob otherwise, or reject with a Problem. */
 export async function call(method, route, options) {
@@ -24,20 +15,29 @@ export async function call(method, route, options) {
   return answer;
 }
 
-/** Like `call`, but resolve to the answer's { blob, headers }. */
-export async function exchange(method, route, { query, body, signal } = {}) {
+/** Like `call`, but resolve to the answer's { blob, headers }. The request holds either a `file` or `json`. */
+export async function exchange(method, route, { query, file, json, signal } = {}) {
+  const content = json
+    ? { body: JSON.stringify(json), headers: { "content-type": "application/json" } }
+    : { body: file };
   let response, blob;
   try {
-    response = await fetch(address(route, query), { method, body, signal });
+    response = await fetch(address(route, query), { method, signal, ...content });
     blob = await response.blob();
   } catch {
     signal?.throwIfAborted();
-    throw new Problem("offline", "rehue did not answer. Check that “rehue ui” is still running, then try again.");
+    throw new Problem(file && !(await isReadable(file)) ? "unreadable-file" : "offline");
   }
   if (response.ok) return { blob, headers: response.headers };
-  const { type, detail } = await parse(blob);
-  throw new Problem(type.split(":").pop(), detail ?? `The answer had status ${response.status}. Try again.`);
+  throw Problem.from(await parse(blob));
 }
+
+// A file that was moved, or that is only a stand-in for one in the cloud, fails just as a lost connection does.
+const isReadable = (file) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .then(Boolean, () => false);
 
 const parse = async (blob) => (blob.size && blob.type.endsWith("json") ? JSON.parse(await blob.text()) : blob);
 

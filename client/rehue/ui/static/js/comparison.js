@@ -1,9 +1,13 @@
-// The before/after picture, with its divider and the outlines of the objects found.
+// The before/after picture, with its divider, the outlines of the objects and the gray spot.
 
-import { byId, shape, showBlob } from "./dom.js";
+import { byId, element, shape, showBlob } from "./dom.js";
+
+const SLOP = 8; // Pixels that a finger travels before it is known to drag the divider, and not to scroll the page.
 
 const frame = byId("comparison");
-const [before, after, split, outlines] = ["before", "after", "split", "outlines"].map(byId);
+const [before, after, split, outlines, marks] = ["before", "after", "split", "outlines", "marks"].map(byId);
+let press; // Where the pointer went down, and whether it has begun to drag.
+let takeSpot; // Is given the next spot that is tapped.
 
 function moveDivider(percent) {
   split.value = percent;
@@ -11,24 +15,34 @@ function moveDivider(percent) {
   frame.style.setProperty("--split", `${percent}%`);
 }
 
-function followPointer({ clientX }) {
-  const { left, width } = frame.getBoundingClientRect();
-  moveDivider(100 * Math.min(Math.max((clientX - left) / width, 0), 1));
+/** Where a pointer is, as [x, y] in fractions of the picture. */
+function spotOf({ clientX, clientY }) {
+  const { left, top, width, height } = frame.getBoundingClientRect();
+  return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.min(Math.max(share, 0), 1));
 }
 
 split.addEventListener("input", () => moveDivider(split.value));
-frame.addEventListener("pointerdown", (event) => {
-  frame.setPointerCapture(event.pointerId);
-  if (event.pointerType !== "touch") followPointer(event); // A finger may be about to scroll the page.
+frame.addEventListener("pointerdown", ({ clientX, clientY }) => (press = { clientX, clientY, dragging: false }));
+frame.addEventListener("pointermove", (event) => {
+  if (!press || !event.buttons || takeSpot) return;
+  const [across, down] = [event.clientX - press.clientX, event.clientY - press.clientY].map(Math.abs);
+  if (!press.dragging && Math.max(across, down) >= SLOP) {
+    if (event.pointerType === "touch" && down >= across) return void (press = undefined);
+    press.dragging = true;
+    frame.setPointerCapture(event.pointerId);
+  }
+  if (press.dragging) moveDivider(100 * spotOf(event)[0]);
 });
-frame.addEventListener("pointermove", (event) => frame.hasPointerCapture(event.pointerId) && followPointer(event));
-frame.addEventListener("click", followPointer);
+frame.addEventListener("click", (event) => {
+  if (takeSpot) takeSpot(spotOf(event));
+  else if (event.pointerType === "mouse" && event.target === frame) moveDivider(100 * spotOf(event)[0]);
+});
 before.addEventListener("load", () => frame.style.setProperty("--aspect", before.naturalWidth / before.naturalHeight));
 
-/** Show two previews against each other, or the first alone. */
+/** Show two pictures against each other, or the first alone. Without a first, the one that is there stays. */
 export async function showPictures(beforeBlob, afterBlob) {
+  await Promise.all([beforeBlob && showBlob(before, beforeBlob), afterBlob && showBlob(after, afterBlob)]);
   frame.classList.toggle("corrected", Boolean(afterBlob));
-  await Promise.all([showBlob(before, beforeBlob), afterBlob && showBlob(after, afterBlob)]);
 }
 
 export function clearPictures() {
@@ -37,14 +51,31 @@ export function clearPictures() {
     URL.revokeObjectURL(image.src);
     image.removeAttribute("src");
   }
-  moveDivider(50);
+  showMarks([]);
 }
 
-/** Draw each outline: a list of [x, y] in fractions of the photo. */
-export function showOutlines(list) {
-  outlines.replaceChildren(...list.map((points) => shape("polygon", { points: points.join(" ") })));
+/** Draw each of { outline, label, doubtful, onclick }, or a { spot }. Places are [x, y] in fractions of the photo. */
+export function showMarks(list) {
+  const outlined = list.filter(({ outline }) => outline);
+  outlines.replaceChildren(
+    ...outlined.map(({ outline, doubtful, onclick }) =>
+      shape("polygon", { points: outline.join(" "), class: doubtful ? "doubtful" : "", onclick }),
+    ),
+  );
+  marks.replaceChildren(...list.filter(({ label, spot }) => label || spot).map(mark));
 }
 
-export function showStrength(strength) {
-  frame.style.setProperty("--strength", strength);
+function mark({ outline, spot, label, doubtful }) {
+  const node = element("span", { class: spot ? "spot" : doubtful ? "doubtful" : "" }, label);
+  // Inside the top left corner, so that it cannot be taken for a neighbor's.
+  const [x, y] = spot ?? [0, 1].map((axis) => 0.8 * outline[0][axis] + 0.2 * outline[2][axis]);
+  node.style.setProperty("--x", x);
+  node.style.setProperty("--y", y);
+  return node;
+}
+
+/** Hand each tap on the picture to `take`, or, without it, give the divider back. */
+export function pickSpot(take) {
+  takeSpot = take;
+  frame.classList.toggle("picking", Boolean(take));
 }

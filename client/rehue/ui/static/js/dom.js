@@ -17,6 +17,11 @@ export function icon(name) {
   return shape("svg", { "aria-hidden": "true" }, shape("use", { href: `#icon-${name}` }));
 }
 
+/** A button that shows only an icon. */
+export function iconButton(name, label, onclick) {
+  return element("button", { type: "button", class: "quiet", "aria-label": label, onclick }, icon(name));
+}
+
 /** A term and its value, for a description list. */
 export function entry(term, value) {
   return element("div", {}, element("dt", {}, term), element("dd", {}, value));

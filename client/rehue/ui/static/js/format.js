@@ -6,8 +6,10 @@ export const number = (value) => value.toLocaleString("en-US");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const ratio = (value) => `${digits(value, 2)}×`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
-export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
+export const signed = (value) =>
+  Math.abs(value) < 0.005 ? "0" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 export const label = (name) => name[0].toUpperCase() + name.slice(1).replaceAll(/[-_]/g, " ");
+export const sentences = (...parts) => parts.filter(Boolean).join(" ");
 
 export function bytes(size) {
   if (size < 10_000) return `${number(size)} B`; // Exact, so that the meter's parts can be seen to add up.

@@ -3,15 +3,16 @@
 import { element } from "./dom.js";
 
 // Not every system knows HEIC as an image type.
-const ACCEPTED = "image/*,.heic,.heif,.hif,.avif";
-const IMAGE_NAME = /^[^.].*\.(avif|bmp|gif|hei[cf]|hif|jfif|jpe?g|jpe|mpo|png|tiff?|webp)$/i;
+const IMAGES = "image/*,.heic,.heif,.hif,.avif";
+const IMAGE_NAME = /\.(avif|bmp|gif|hei[cf]|hif|jfif|jpe?g|jpe|mpo|png|tiff?|webp)$/i;
+const HIDDEN_NAME = /^\.[^.]/; // Several dots begin a title, as in “...And Justice for All”.
 
 const named = (files) => [...files].map((file) => ({ name: file.name, file }));
 
 /** Open the system's file picker or camera. `take` is not called if the user cancels. */
-export function pick(take, { multiple = false, camera = false } = {}) {
+export function pick(take, { multiple = false, camera = false, accept = IMAGES } = {}) {
   document.querySelector("input[type=file]")?.remove();
-  const input = element("input", { type: "file", hidden: "", accept: camera ? "image/*" : ACCEPTED });
+  const input = element("input", { type: "file", hidden: "", accept: camera ? "image/*" : accept });
   input.multiple = multiple;
   if (camera) input.setAttribute("capture", "environment");
   input.addEventListener("change", () => input.files.length && take(named(input.files)));
@@ -48,8 +49,11 @@ async function dropped(transfer) {
 async function imagesIn(entries, folder) {
   const found = entries.map(async (entry) => {
     const name = folder + entry.name;
-    if (entry.isDirectory) return entry.name.startsWith(".") ? [] : imagesIn(await childrenOf(entry), `${name}/`);
-    return IMAGE_NAME.test(entry.name) ? [{ name, file: await new Promise(entry.file.bind(entry)) }] : [];
+    if (HIDDEN_NAME.test(entry.name)) return [];
+    if (entry.isDirectory) return imagesIn(await childrenOf(entry), `${name}/`);
+    if (!IMAGE_NAME.test(entry.name)) return [];
+    // One that cannot be opened goes on as an empty file, to be refused by name while the others are taken.
+    return [{ name, file: await new Promise(entry.file.bind(entry)).catch(() => new Blob()) }];
   });
   return (await Promise.all(found)).flat();
 }

@@ -1,25 +1,26 @@
-// The Library view: browse, search and remove references.
+// The Library view: browse, search and remove references, and see their catalog's fields.
 
-import { addReferences } from "./adding.js";
-import { call, newestOnly, thumbnailAddress } from "./api.js";
-import { byId, element, icon } from "./dom.js";
+import { announce, announceFailure } from "./activity.js";
+import { CATALOGS, addToLibrary } from "./adding.js";
+import { call, newestOnly } from "./api.js";
+import { ask } from "./dialog.js";
+import { byId, element, entry, iconButton } from "./dom.js";
 import { number } from "./format.js";
 import { pick } from "./intake.js";
-import { confirm, notify, notifyError } from "./notices.js";
+import { notify, notifyError } from "./notices.js";
+import { refreshBatch } from "./photos.js";
+import { findReferences, referenceImage, referenceTitle, searchText, watchTyping } from "./references.js";
 import { listSamples, sampleReference } from "./samples.js";
 
-const PAGE = 60; // References a request: a few screens of them.
-const TYPING_MS = 150; // The pause after which a search starts.
+const FIELDS_IN_VIEW = 3; // Of a reference. The others unfold.
 
 const [list, search, more, notice] = ["references", "library-search", "more-references", "library-notice"].map(byId);
 const tools = byId("library-tools");
 let next = null;
 let total = 0;
-let typing;
 
 const load = newestOnly(async (signal, after) => {
-  const query = { after, search: search.value.trim(), limit: PAGE };
-  const page = await call("GET", "references", { query, signal });
+  const page = await findReferences(search, after, signal);
   const items = page.references.map(referenceItem);
   if (after) list.append(...items);
   else list.replaceChildren(...items);
@@ -47,6 +48,7 @@ function describe() {
   tools.hidden = !total;
   byId("library-count").textContent = total ? number(total) : "";
   if (!total) {
+    search.value = "";
     notify(notice, {
       tone: "empty",
       title: "No references yet",
@@ -54,7 +56,7 @@ function describe() {
       actions: { "Add images": choose, "Add the samples’ references": addSamples },
     });
   } else if (!list.children.length && !next) {
-    const text = `No name contains “${search.value.trim()}”. Try a shorter part of it.`;
+    const text = `No name or field contains “${searchText(search)}”. Try a shorter part of it.`;
     notify(notice, { tone: "empty", title: "Nothing found", text });
   } else {
     notice.replaceChildren();
@@ -63,49 +65,52 @@ function describe() {
 
 function showFailure(error) {
   list.replaceChildren();
-  more.hidden = tools.hidden = true;
-  if (error.kind !== "forbidden")
-    return notifyError(notice, "The library cannot be shown", error, { "Try again": reload });
+  more.hidden = true;
+  tools.hidden = error.kind === "forbidden"; // Else the search stays, as it may be what has to change.
+  if (!tools.hidden) return notifyError(notice, "The library cannot be shown", error, { "Try again": reload });
   notify(notice, {
     tone: "empty",
     title: "An admin keeps this library",
-    text: "Your token can restore photos against it. To browse or change it, start “rehue ui” with an admin’s REHUE_TOKEN.",
+    text: "You can restore photos against it. To browse or change it, ask its admin for access.",
   });
 }
 
-function referenceItem({ name, sha256, width, height }) {
-  const folder = name.slice(0, name.lastIndexOf("/") + 1);
-  const onclick = () => remove(name, item);
+function referenceItem({ name, sha256, width, height, fields }) {
+  const entries = Object.entries(fields).flatMap(([column, value]) => (value ? [entry(column, value)] : []));
+  const folded = entries.splice(FIELDS_IN_VIEW);
   const item = element(
     "li",
     {},
-    element("img", { loading: "lazy", alt: "", src: thumbnailAddress(name, sha256) }),
+    referenceImage(name, sha256),
     element(
-      "p",
-      { class: "title", title: name },
-      folder && element("span", { class: "name" }, folder),
-      name.slice(folder.length),
+      "div",
+      {},
+      referenceTitle(name),
+      element("dl", {}, ...entries),
+      folded.length &&
+        element("details", {}, element("summary", {}, `${folded.length} more`), element("dl", {}, ...folded)),
     ),
     element("p", { class: "hint" }, `${width} × ${height}`),
-    element("button", { class: "quiet", "aria-label": `Remove ${name}`, onclick }, icon("remove")),
+    iconButton("remove", `Remove ${name}`, () => remove(name, sha256, item)),
   );
   return item;
 }
 
-async function remove(name, item) {
+async function remove(name, sha256, item) {
   const text = `“${name}” will be deleted from the library, and photos of it will no longer match.`;
-  if (!(await confirm({ title: "Remove this reference?", text, yes: "Remove" }))) return;
+  const figures = [element("figure", {}, referenceImage(name, sha256))];
+  if (!(await ask({ title: "Remove this reference?", text, figures, danger: "Remove" }))) return;
   try {
     await call("DELETE", "references", { query: { name } });
   } catch (error) {
-    notifyError(notice, `${name} was not removed`, error, { Refresh: reload });
-    notice.scrollIntoView({ block: "center" });
-    return;
+    return announceFailure(`${name} was not removed`, error, { Refresh: reload });
   }
   ((item.nextElementSibling ?? item.previousElementSibling)?.querySelector("button") ?? search).focus();
   item.remove();
   total -= 1;
   describe();
+  announce({ title: `Removed ${name}` });
+  refreshBatch();
 }
 
 async function addSamples() {
@@ -113,20 +118,22 @@ async function addSamples() {
     const samples = (await listSamples()).filter(({ job }) => job === "restore");
     take(await Promise.all(samples.map((sample) => sampleReference(sample))));
   } catch (error) {
-    notifyError(notice, "The samples were not added", error, { "Try again": addSamples });
+    announceFailure("The samples were not added", error, { "Try again": addSamples });
   }
 }
 
-const take = (images) => addReferences(images, reload);
+function take(files) {
+  addToLibrary(files, () => {
+    reload();
+    refreshBatch();
+  });
+}
+
 const choose = () => pick(take, { multiple: true });
 
 byId("add-references").addEventListener("click", choose);
+byId("add-catalog").addEventListener("click", () => pick(take, { accept: CATALOGS }));
 more.addEventListener("click", loadMore);
-search.addEventListener("input", () => {
-  load.cancel();
-  next = null;
-  clearTimeout(typing);
-  typing = setTimeout(reload, TYPING_MS);
-});
+watchTyping(search, reload);
 
 export const libraryView = { enter: reload, take };

@@ -4,25 +4,27 @@ import { byId } from "./dom.js";
 import { label } from "./format.js";
 import { watchDrops } from "./intake.js";
 import { libraryView } from "./library.js";
-import { photoView } from "./photo.js";
+import { photosView } from "./photos.js";
 import { stylesView } from "./styles.js";
+import { resumeTasks } from "./tasks.js";
 
-const views = { photo: photoView, library: libraryView, styles: stylesView };
+const views = { photo: photosView, library: libraryView, styles: stylesView };
 
-function currentView() {
-  const name = location.hash.slice(1);
-  return Object.hasOwn(views, name) ? name : "photo";
+/** The name of the view, and then what the address says to it. */
+function route() {
+  const parts = location.hash.slice(1).split("/");
+  return Object.hasOwn(views, parts[0]) ? parts : ["photo"];
 }
 
 function showView() {
-  const current = currentView();
+  const [current, ...rest] = route();
   for (const name of Object.keys(views)) {
     byId(`${name}-view`).hidden = name !== current;
-    document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === current ? "page" : null;
+    byId(`${name}-link`).ariaCurrent = name === current ? "page" : null;
   }
   byId("job").hidden = current !== "photo";
   document.title = current === "photo" ? "rehue" : `${label(current)} · rehue`;
-  views[current].enter();
+  views[current].enter(...rest);
 }
 
 addEventListener("hashchange", () => {
@@ -30,8 +32,9 @@ addEventListener("hashchange", () => {
   scrollTo(0, 0);
   [...document.querySelectorAll("h1")].find((heading) => heading.offsetParent)?.focus({ preventScroll: true });
 });
-watchDrops((files) => views[currentView()].take(files));
+watchDrops((files) => views[route()[0]].take(files));
 
 // The secret is in a cookie by now. Left in the address, it would show in screenshots and shared links.
 history.replaceState(null, "", location.pathname + location.hash);
 showView();
+resumeTasks().catch(() => {}); // The view tells of a process that does not answer.

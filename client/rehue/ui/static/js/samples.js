@@ -7,7 +7,9 @@ import { label } from "./format.js";
 export const listSamples = () => call("GET", "samples");
 
 export async function samplePhoto(sample, signal) {
-  return { name: `${sample.name}.jpg`, file: await call("GET", `samples/${sample.name}/photo`, { signal }) };
+  const file = await call("GET", `samples/${sample.name}/photo`, { signal });
+  const reference = sample.job === "restore" ? await sampleReference(sample, signal) : undefined;
+  return { name: `${sample.name}.jpg`, file, reference };
 }
 
 export async function sampleReference(sample, signal) {

@@ -1,12 +1,15 @@
 // The Styles view: list the user's styles, use one, remove one.
 
+import { announce, announceFailure } from "./activity.js";
 import { call, newestOnly } from "./api.js";
-import { byId, element, icon } from "./dom.js";
+import { ask } from "./dialog.js";
+import { byId, element, iconButton } from "./dom.js";
+import { takeFavorites } from "./favorites.js";
 import { count } from "./format.js";
-import { confirm, notify, notifyError } from "./notices.js";
-import { listStyles } from "./options.js";
-import { useStyle } from "./photo.js";
-import { takeFavorites, watchTraining } from "./training.js";
+import { notifyError } from "./notices.js";
+import { refreshBatch, useStyle } from "./photos.js";
+import { listStyles } from "./settings.js";
+import { watchTraining } from "./training.js";
 
 const [list, notice] = ["style-list", "styles-notice"].map(byId);
 
@@ -28,27 +31,30 @@ function styleItem({ name, photos }) {
     element(
       "div",
       {},
-      element("p", { class: "name", title: name }, name),
+      element("p", { class: "title" }, name),
       element("p", { class: "hint" }, `From ${count(photos, "photo")}`),
     ),
     element("button", { "aria-label": `Use ${name}`, onclick: () => useStyle(name) }, "Use"),
-    element("button", { class: "quiet", "aria-label": `Remove ${name}`, onclick: () => remove(name) }, icon("remove")),
+    iconButton("remove", `Remove ${name}`, () => remove(name)),
   );
 }
 
 async function remove(name) {
   const text = `“${name}” will be deleted. To have it back, you would train it again.`;
-  if (!(await confirm({ title: "Remove this style?", text, yes: "Remove" }))) return;
+  if (!(await ask({ title: "Remove this style?", text, danger: "Remove" }))) return;
   try {
     await call("DELETE", "styles", { query: { name } });
-    byId("training-notice").replaceChildren(); // It may offer this very style.
+    announce({ title: `Removed ${name}` });
     byId("style-name").focus({ preventScroll: true });
     load();
   } catch (error) {
-    notifyError(notice, `${name} was not removed`, error, { Refresh: load });
+    announceFailure(`${name} was not removed`, error, { Refresh: load });
   }
 }
 
-watchTraining(load);
+watchTraining(() => {
+  load();
+  refreshBatch();
+});
 
 export const stylesView = { enter: load, take: takeFavorites };

@@ -1,16 +1,20 @@
 import io
 import json
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
+import schemathesis
 from PIL import Image
 
 import rehue
-from rehue.ui.state import MAX_UPLOAD_BYTES
+from rehue.ui.app import create_app
+from rehue.ui.uploads import MAX_UPLOAD_BYTES
 from support.location import has_location, located
+from support.page import small_dull, unzipped
 from support.pictures import dull, picture, saved, shot
 
 NAME = "café/宇宙 100%.png"
@@ -91,8 +95,12 @@ def test_an_unmatched_photo_can_be_enhanced_instead_and_still_loses_its_location
         ("enhance?rectify=1", 400, "no option 'rectify'"),
         ("restore?reference=cover.jpg", 400, "no option 'reference'"),
         ("restore?model=best", 400, "'light'"),
-        ("enhance?strength=2", 400, "from 0 to 1"),
+        ("enhance?strength=3", 400, "from 0 to 2"),
         ("enhance?strength=nan", 400, "finite"),
+        ("enhance?set=glow=1", 400, "glow"),
+        ("enhance?gray=2,2", 400, "gray"),
+        ("enhance?series&output=lut", 400, "no single lut"),
+        ("restore?each&name=../{n}", 400, "inside"),
         ("enhance?format=exe", 400, "cannot write"),
         ("enhance?style=unknown", 404, "unknown"),
         ("restore", 409, "refs add"),
@@ -104,9 +112,74 @@ def test_a_refusal_names_its_cause(http, address, status, words):
     assert words in response.json()["detail"]
 
 
-def test_a_form_is_told_how_to_send_the_photo(http):
-    response = http.post("/api/enhance", files={"photo": b"\xff\xd8\xff"})
-    assert (response.status_code, "--data-binary" in response.json()["detail"]) == (400, True)
+def test_a_form_gives_what_a_raw_body_does_and_may_hold_options(http):
+    photo = located(small_dull("cat"))
+    formed = http.post("/api/enhance?max-size=100", files={"photo": photo}, data={"metadata": "no-location"})
+    assert formed.content == http.post("/api/enhance?max-size=100&metadata=no-location", content=photo).content
+    assert (max(opened(formed).size), has_location(formed.content)) == (100, False)
+
+
+@pytest.mark.parametrize(
+    ("request_", "words"),
+    [
+        ({"files": {"image": b"x"}}, "field 'photo'"),
+        ({"files": [("photo", b"x"), ("photo", b"y")]}, "one photo a request"),
+        ({"files": {"photo": b"x"}, "data": {"metdata": "none"}}, "no option 'metdata'"),
+        ({"content": b"no form", "headers": {"content-type": "multipart/form-data; boundary=x"}}, "cannot be read"),
+    ],
+)
+def test_a_wrong_form_is_told_what_is_wrong(http, request_, words):
+    response = http.post("/api/enhance", **request_)
+    assert (response.status_code, words in response.json()["detail"]) == (400, True)
+
+
+def test_controls_and_a_gray_spot_can_be_set(http, client):
+    photo = saved(small_dull("cat"))
+    report = http.post("/api/enhance?output=report&set=exposure=0.5&set=contrast=0.25&gray=.5,.5", content=photo).json()
+    expected = client.enhance(photo, set={"exposure": 0.5, "contrast": 0.25}, gray=(0.5, 0.5)).report()
+    assert report["parameters"] == expected["parameters"]
+    assert (report["parameters"]["exposure"], report["parameters"]["contrast"]) == (0.5, 0.25)
+
+
+def test_a_series_comes_back_as_a_zip_under_safe_names(http, client):
+    photos = [saved(small_dull("cat", stops=stops)) for stops in (-1, -2, -1.5)]
+    form = [("photo", pair) for pair in zip(["../up.jpg", "Same.jpg", "same.jpg"], photos, strict=True)]
+    files, rows = unzipped(http.post("/api/enhance?series", files=form).content)
+    assert list(files) == [row["output"] for row in rows] == ["photo/up.jpg", "Same.jpg", "same (2).jpg"]
+    assert list(files.values()) == [result.encode().data for result in client.enhance(photos, series=True)]
+    assert len(http.post("/api/enhance?series&output=report", files=form).json()) == 3
+
+
+@pytest.mark.usefixtures("stocked")
+def test_a_report_of_no_match_is_an_answer(http):
+    response = http.post("/api/restore?output=report", content=saved(shot("coffee")))
+    assert (response.status_code, response.json()["status"]) == (200, "no_match")
+
+
+def test_the_description_is_valid_and_has_every_option(http):
+    described = http.get("/openapi.json").json()
+    schemathesis.openapi.from_dict(described).validate()
+    for job in ("restore", "enhance"):
+        options = sorted(option["name"] for option in described["paths"][f"/api/{job}"]["post"]["parameters"])
+        assert http.post(f"/api/{job}?unknown").json()["detail"].endswith(f": {', '.join(options)}.")
+
+
+@pytest.mark.parametrize(
+    ("objects", "name"), [(1, "card.jpg"), (12, "card.jpg"), (64, "é" * 200)], ids=["1", "12", "64"]
+)
+def test_headers_stay_small_whatever_the_photo(serve, client, monkeypatch, objects, name):
+    photo, origin, secret = saved(small_dull("cat")), f"https://{'a' * 60}.example:8443", "s3cret"
+    encoded = replace(client.enhance(photo).encode(), dropped=[name[:30]] * objects)
+    found = {"reference": name, "sha256": "0" * 64, "outline": [[0.1234, 0.5678]] * 4}
+    report = client.enhance(photo).report() | {"reference": name, "message": name * objects}
+    monkeypatch.setattr(rehue.Result, "report", lambda *_, **__: report | {"objects": [found] * objects})
+    monkeypatch.setattr(rehue.Result, "encode", lambda *_: encoded)
+    http = serve(create_app(client, secret=secret, origins=[origin]))
+    response = http.post("/api/enhance", params={"secret": secret}, headers={"origin": origin}, content=photo)
+    assert len("HTTP/1.1 200 OK\r\n\r\n") + sum(len(a) + len(b) + 4 for a, b in response.headers.raw) < 3500
+    told = json.loads(response.headers["rehue-report"])
+    assert (unquote(response.headers["rehue-reference"]), told["status"]) == (name, report["status"])
+    assert told.get("truncated", False) == (len(told.get("objects", [])) < objects)
 
 
 def test_a_cut_file_gives_no_picture(http):

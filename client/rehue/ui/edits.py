@@ -1,0 +1,96 @@
+"""What the user asks of a batch, and of one photo in it."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from rehue.restore.found import Confirmation, Outline
+from rehue_shared.adjustment.controls import CONTROLS
+from rehue_shared.choices import Metadata, Method, Model, Space
+from rehue_shared.errors import UsageError
+from rehue_shared.limits import MAX_NAME_BYTES, MAX_OBJECTS
+from rehue_shared.value import Value
+
+GRAY_CONTROLS = ("temperature", "tint")  # what a gray spot decides
+
+Text = Annotated[str, Field(max_length=MAX_NAME_BYTES)]
+
+
+class Settings(Value):
+    """The page's controls that hold for every photo. An empty text stands for the default."""
+
+    job: Literal["restore", "enhance"] = "enhance"
+    model: Model = Model.LIGHT
+    space: Space = Space.RGB
+    within: Text = ""
+    pad: Text = ""
+    colorize: bool = False
+    crop: bool = False
+    name: Text = ""
+    style: Text = ""
+    method: Method = Method.AUTO
+    format: Text = ""
+    restore_location: bool = False
+    enhance_location: bool = True
+
+    @property
+    def metadata(self) -> Metadata:
+        """Goes by the batch's job: a photo that was enhanced for want of a match is published with the others."""
+        keeps_location = self.restore_location if self.job == "restore" else self.enhance_location
+        return Metadata.ALL if keeps_location else Metadata.NO_LOCATION
+
+
+class Changes(Value):
+    """One step of the user's. What is left out stays as it was."""
+
+    reset: bool = False
+    reference: Text | None = None
+    confirm: Confirmation | None = None
+    enhance_instead: bool | None = None
+    gray: tuple[float, float] | None = None
+    variant: int | None = Field(default=None, ge=0)
+    offsets: dict[str, float] | None = None
+    strength: float | None = None
+
+
+class Edits(Value):
+    """All that the user has said of one photo."""
+
+    reference: str | None = None
+    """The id of an image to try before the library."""
+    confirmed: tuple[Confirmation, ...] = ()
+    enhance_instead: bool = False
+    """If Restore finds nothing."""
+    gray: tuple[float, float] | None = None
+    variant: int = 0
+    offsets: dict[str, float] = Field(default_factory=dict)
+    """How far each control was moved from where rehue set it, so that a new style or variant still shows."""
+    strengths: dict[str, float] = Field(default_factory=dict)
+    """By job."""
+
+    def after(self, changes: Changes, *, job: str) -> Self:
+        """Return the edits with one more step, made while a result of `job` was in view."""
+        if changes.reset:
+            return type(self)()
+        update: dict[str, Any] = changes.model_dump(exclude={"reset", "confirm", "strength"}, exclude_none=True)
+        if unknown := (changes.offsets or {}).keys() - CONTROLS.keys():
+            raise UsageError(f"There is no control {unknown.pop()!r}. Reload the page.")
+        if changes.gray:
+            update["offsets"] = {name: offset for name, offset in self.offsets.items() if name not in GRAY_CONTROLS}
+        if changes.strength is not None:
+            update["strengths"] = self.strengths | {job: changes.strength}
+        if confirm := changes.confirm:
+            if confirm.outline is not None and len(confirm.outline) != 4:
+                raise UsageError("An outline has four corners.")
+            others = [other for other in self.confirmed if not _same_place(other.outline, confirm.outline)]
+            update["confirmed"] = (*others, confirm)[-MAX_OBJECTS:]
+        return self.model_copy(update=update)
+
+
+def _same_place(earlier: Outline | None, later: Outline | None) -> bool:
+    """Whether a later word overrules an earlier one. One for the whole photo was given when nothing was found."""
+    if earlier is None or later is None:
+        return True
+    center, corners = np.mean(earlier, axis=0), np.array(later)
+    return bool((np.abs(center - corners.mean(axis=0)) < np.ptp(corners, axis=0) / 4).all())
