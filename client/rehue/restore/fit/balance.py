@@ -19,13 +19,14 @@ from rehue_shared.images import Preview
 ROUNDS = 6  # of reweighting
 OUTLYING = 1.5  # in median errors: pairs past this soon lose their weight
 CLIPPED = 0.97  # a scene's channel that is this bright may have been brighter
-STEADY_GAMMA = 0.005  # added to the variance of log brightness, so that pairs of one tone leave the contrast alone
+STEADY_GAMMA = 0.04  # added to the variance of log brightness, so that pairs of one tone leave the contrast alone
 MAX_GAMMA = 1.3
 LEAST_PRODUCT_GAMMA = 0.95  # catalogs are pale on purpose, and a shop that followed them would look hazy
-LIFTING_GAMMA = 0.85  # the least, where a bright background holds the exposure back
+LIFTING_GAMMA = 0.85  # the least in a dark photo, where a bright background holds the exposure back
 MAX_CAST = 1.7  # of a channel's gain, beside the other two
-OVERSHOOT = 1.6  # how far past gray a photo may be taken on its own word: at 2 its cast would only change sides
-SHOULDER = 8  # higher takes the cast out of paler colors, and leaves less room below white
+# How far past gray a cast may take a photo on the photo's own word. At 2 its cast would only change sides.
+OVERSHOOT_OF_PRINT, OVERSHOOT_OF_SCENE = 1.6, 2  # inks and varnish mislead more than another view does
+SHOULDER = 12  # higher takes the cast out of paler colors, and leaves less room below white
 
 # A print's inks and the camera's saturation hide the light's color, which its pale grays show.
 NEUTRAL = 0.3  # the saturation at which a pair has a quarter of its weight
@@ -41,7 +42,7 @@ AROUND_A_RECTANGLE = (0.9, 1.25)  # the least and the most exposure
 SAME_SHOOT = (0.11, 0.18)  # for darkening a photo, which is seldom wanted
 RELATED = (0.18, 0.3)  # for brightening it, and for its contrast
 FEW_PAIRS = 12  # so few would double the scatter's uncertainty
-WELL_EXPOSED = 0.45  # a photo's usual mean brightness
+DARK, WELL_EXPOSED = 0.35, 0.45  # a photo's mean brightness
 
 BRIGHT_SHARE = 0.15  # of the photo: no more of it is exposed beyond the next two levels, for the shoulder to hold
 BRIGHTEST_AROUND = 0.95  # a product in the shade must not blow out the shop behind it
@@ -110,13 +111,13 @@ def _cast_of_print(pairs: Pairs, photo: Floats) -> Floats:
         np.interp(weight @ brightest, DIM, (LEAST_SHARE, 1)),
         np.interp(np.sqrt(weight @ (ratios - weight @ ratios) ** 2).mean(), INCONSISTENT, (1, LEAST_SHARE)),
     )
-    return _supported(cast - cast.mean(), photo, float(reliability))
+    return _supported(cast - cast.mean(), photo, float(reliability), OVERSHOOT_OF_PRINT)
 
 
-def _supported(cast: Floats, photo: Floats, least: float) -> Floats:
+def _supported(cast: Floats, photo: Floats, least: float, overshoot: float) -> Floats:
     """Take a cast as far as it brings the photo's (n, 3) colors nearer to gray, and the share `least` in any case."""
     to_gray = -np.log((photo**4).mean(axis=0) + 1e-6) / 4  # Finlayson and Trezzi's shades of gray
-    return np.asarray(cast * np.clip(OVERSHOOT * cast @ to_gray / (cast @ cast + 1e-9), least, 1))
+    return np.asarray(cast * np.clip(overshoot * cast @ to_gray / (cast @ cast + 1e-9), least, 1))
 
 
 def _for_product(pairs: Pairs, photo: Floats) -> Balance:
@@ -127,7 +128,8 @@ def _for_product(pairs: Pairs, photo: Floats) -> Balance:
     held = _spare_highlights(_balance(cast, estimate.gamma, estimate.exposure), photo, same_shoot)
     # What the exposure may not do for an object in the shade, the gamma does in part.
     level = np.clip(np.average(luma(pairs.seen), weights=pairs.weight + 1e-9), 0.01, 0.9)
-    gamma = max(estimate.gamma + np.log(estimate.exposure / held.exposure) / np.log(level) / 2, LIFTING_GAMMA)
+    least = np.interp(luma(photo).mean(), (DARK, WELL_EXPOSED), (LIFTING_GAMMA, LEAST_PRODUCT_GAMMA))
+    gamma = max(estimate.gamma + np.log(estimate.exposure / held.exposure) / np.log(level) / 2, least)
     return _spare_highlights(_balance(cast, float(gamma), held.exposure), photo, same_shoot)
 
 
@@ -138,7 +140,7 @@ def _for_scene(pairs: Pairs, photo: Floats) -> Balance:
         float(np.interp(estimate.scatter, bounds, (1, LEAST_SHARE))) for bounds in (RELATED, SAME_SHOOT)
     )
 
-    cast = _supported(estimate.cast, photo, (related + same_shoot) / 2)
+    cast = _supported(estimate.cast, photo, (related + same_shoot) / 2, OVERSHOOT_OF_SCENE)
 
     level, gamma = float(luma(photo).mean()) + 1e-3, estimate.gamma**related
     change = estimate.exposure * level ** (estimate.gamma - 1)
