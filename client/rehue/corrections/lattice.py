@@ -40,7 +40,8 @@ class Lattice:
 
 def tent_weights(places: Floats, count: int) -> Floats:
     """Return (n, count): the share of each of the points 0, 1, 2... in a linear interpolation at n places."""
-    return np.maximum(1 - np.abs(places[:, None] - np.arange(count, dtype=np.float32)), 0)
+    weights: Floats = np.maximum(1 - np.abs(places[:, None] - np.arange(count, dtype=np.float32)), 0)
+    return weights
 
 
 class Sampled:
