@@ -61,14 +61,19 @@ def imagemagick(operator: str, path: Path) -> Bytes:
 
 @cache
 def rawtherapee(path: Path) -> Bytes:
-    """RawTherapee's auto levels, with its default clipping and nothing else."""
     with tempfile.TemporaryDirectory() as folder:
-        profile, output = Path(folder, "auto.pp3"), Path(folder, "result.png")
+        run_rawtherapee(path, output := Path(folder, "result.png"), "-n", "-b8")
+        return small(output.read_bytes())
+
+
+def run_rawtherapee(path: Path, output: Path, *encoding: str) -> None:
+    """Write the result of RawTherapee's auto levels, with its default clipping and nothing else."""
+    with tempfile.TemporaryDirectory() as folder:
+        profile = Path(folder, "auto.pp3")
         profile.write_text("[Exposure]\nAuto=true\nClip=0.02\n\n[Color Management]\nOutputProfile=RTv4_sRGB\n")
-        command: list[str | Path] = ["rawtherapee-cli", "-o", output, "-n", "-b8", "-p", profile, "-c", path]
+        command: list[str | Path] = ["rawtherapee-cli", "-o", output, *encoding, "-p", profile, "-c", path]
         settings = os.environ | {"RT_SETTINGS": folder, "RT_CACHE": folder}
         subprocess.run(command, capture_output=True, check=True, env=settings)
-        return small(output.read_bytes())
 
 
 def gray_world(path: Path) -> Bytes:

@@ -2,7 +2,6 @@
 
 import io
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,18 +13,13 @@ import pyvips
 
 import rehue
 from benchmarks.harness import CORES, Plot, Setup, Table, race, rehue_command
+from benchmarks.memory import peak_megabytes
 from rehue_shared.arrays import Bytes
 from rehue_shared.color import delta_e, to_floats
 from rehue_shared.images.attachments.gain import Channel, IsoGain
 
 PHOTO = "formats/ultra_hdr/Ultra_HDR_Samples_Originals_01.jpg"
 DULLING = (0.55, 0.5, 0.45)  # a gain for each channel, so that the photo really gets changed
-
-# A parent of its own measures the command, since the system reports only the largest of all children so far.
-_PEAK = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))"
-)
 
 
 def _jpeg(pixels: Bytes, **options: str) -> bytes:
@@ -151,10 +145,8 @@ def _memory(setup: Setup, scratch: Path) -> Table:
     rows: list[list[str | int | float]] = []
     for kind, megapixels in cases:
         (scratch / "photo").write_bytes(KINDS[kind][0](_dull_photo(setup, megapixels)))
-        options = ["--data", scratch, "-o", scratch / "out", "--overwrite"]
-        command = [sys.executable, "-c", _PEAK, *rehue_command(), "enhance", scratch / "photo", *options]
-        peak = int(subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout)
-        rows.append([kind, megapixels, round(peak / 1e6)])
+        options: list[str | Path] = ["--data", scratch, "-o", scratch / "out", "--overwrite"]
+        rows.append([kind, megapixels, peak_megabytes([*rehue_command(), "enhance", scratch / "photo", *options])])
     method = "The largest resident size of `rehue enhance` on one photo, with the embedded server in the same process."
     return Table("Peak memory", method, ["Format", "MP", "MB"], rows)
 
