@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks.harness import Table
 from rehue_server.retrieval.entry import index_features, read_features
+from rehue_server.retrieval.findings import QUICK
 from rehue_server.retrieval.keypoints import Keypoints
-from rehue_server.retrieval.matcher import QUICK
 from rehue_server.retrieval.voting import shortlist
 from rehue_server.store import Store, open_store
 from rehue_server.store.contract import Record, Reference, all_records

@@ -2,8 +2,9 @@
 
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from benchmarks.harness import Plot, Setup, Table
 from benchmarks.retrieval import libraries, scoring
@@ -18,10 +19,8 @@ from benchmarks.retrieval.trials import (
     search,
     side_by_side,
 )
-from rehue_server.retrieval.postings import Candidate, Index, Postings
-from rehue_server.retrieval.vocabulary import Vocabulary
+from rehue_server.retrieval.postings import Index, Subset
 from rehue_server.store import open_store
-from rehue_shared.arrays import Integers
 from rehue_shared.choices import FeatureKind
 
 PAIRS = 30
@@ -41,27 +40,9 @@ def run(setup: Setup) -> list[Table | Plot]:
         ]
 
 
-@dataclass(frozen=True)
-class _Without:
-    """A library less one reference."""
-
-    index: Index
-    reference: int
-    vocabulary: Vocabulary
-    size: int
-
-    def postings(self, words: Integers) -> Postings:
-        found = self.index.postings(words)
-        kept = found.references != self.reference
-        return Postings(found.asked[kept], found.references[kept], found.codes[kept])
-
-    def candidates(self, references: Sequence[int]) -> list[Candidate]:
-        return self.index.candidates(references)
-
-
 def _answers(setup: Setup, photos: Sequence[Photo], index: Index, ids: Mapping[str, int]) -> Table:
     def withheld(photo: Photo) -> Trial:
-        return search(Photo(photo.preview, ()), _Without(index, ids[photo.shows[0]], index.vocabulary, index.size - 1))
+        return search(Photo(photo.preview, ()), Subset(index, np.array([ids[photo.shows[0]]]), invert=True))
 
     pairs = side_by_side(photos, PAIRS if setup.full else 5)
     runs = {

@@ -9,8 +9,9 @@ from benchmarks.harness import Plot, Table
 from benchmarks.retrieval.trials import Photo
 from rehue.restore.search.selection import request_of
 from rehue_server.retrieval.entry import Entry
+from rehue_server.retrieval.findings import QUICK
 from rehue_server.retrieval.keypoints import Keypoints
-from rehue_server.retrieval.matcher import QUICK, answer_match
+from rehue_server.retrieval.matcher import answer_match
 from rehue_server.retrieval.postings import Index
 from rehue_server.retrieval.voting import cast_votes, shortlist
 from rehue_shared.arrays import Floats, Integers

@@ -51,13 +51,15 @@ class Features:
         return self[np.argsort(-scores, kind="stable")]
 
 
-def extract_features(preview: Preview, kind: FeatureKind, *, pixels: int, equalized: bool = False) -> Features:
+def extract_features(
+    preview: Preview, kind: FeatureKind, *, pixels: int, equalized: bool = False, most_enlarged: float = 1.0
+) -> Features:
     """Return all features of a gray copy of at most `pixels` pixels, optionally with its local contrast evened out."""
     gray = cv2.cvtColor(preview.pixels, cv2.COLOR_RGB2GRAY)
     if preview.opaque is not None:
         gray[~preview.opaque] = 128  # what lies under transparent pixels is no part of the picture
     detect, zoom = (_sift, 1.0) if kind is FeatureKind.SIFT else (_surf, _SURF_ZOOM)
-    gray = _resize(gray, zoom * min(1.0, (pixels / gray.size) ** 0.5))
+    gray = _resize(gray, zoom * min(most_enlarged, (pixels / gray.size) ** 0.5))
     return detect(cv2.createCLAHE(_MOST_GAIN, (4, 4)).apply(gray) if equalized else gray)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rehue_shared.arrays import Bytes, Element, Floats, Mask
+from rehue_shared.color import to_floats
 
 OVERSAMPLING = 3  # photo samples along the side of a swatch's cell
 
@@ -63,3 +64,14 @@ def in_view(opaque: Mask | None, placement: Floats, columns: int, rows: int) -> 
     if opaque is not None:
         inside &= head_on(opaque.astype(np.uint8), placement, columns, rows) > 0
     return np.asarray(inside)
+
+
+def cells_of_object(pixels: Bytes, placement: Floats, columns: int, rows: int) -> Floats:
+    """Average a photo over an object's cells, as sRGB in 0..1."""
+    reduced = reduce_for(pixels, placement, rows * columns * OVERSAMPLING**2)
+    return to_cells(to_floats(head_on(reduced, placement, columns * OVERSAMPLING, rows * OVERSAMPLING)))
+
+
+def homography_to(corners: Floats) -> Floats:
+    """The matrix that maps a picture's own corners to (4, 2) others."""
+    return cv2.getPerspectiveTransform(SQUARE.astype(np.float32), corners.astype(np.float32))

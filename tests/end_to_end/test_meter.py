@@ -16,7 +16,9 @@ from support.servers import running_server
 
 DOCUMENTED = set(
     re.findall(
-        r"^\| `([a-z ]+)` \| (?:up|down|both) ", (Path(__file__).parents[2] / "docs/internals/meter.md").read_text(), re.M
+        r"^\| `([a-z ]+)` \| (?:up|down|both) ",
+        (Path(__file__).parents[2] / "docs/internals/meter.md").read_text(),
+        re.M,
     )
 )
 JOBS = {

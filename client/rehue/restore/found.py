@@ -82,6 +82,7 @@ class Candidate:
     confidence: float
     outline: Outline
     sha256: str = ""
+    """Empty for a twin of which only a patch was fetched."""
     place: int = 1
     """The candidates for one place share this. It is the `number` of the object found there, or else a higher one."""
 

@@ -8,10 +8,11 @@ from rehue.recipe import Origin, Recipe
 from rehue.rendering import Frame
 from rehue.rendering.likeness import Likeness
 from rehue.restore.fit.restoration import fit_restoration
-from rehue.restore.found import Candidate, Confirmation, FoundObject
+from rehue.restore.found import Candidate, Confirmation, FoundObject, outline_of
 from rehue.restore.messages import restore_message
 from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
-from rehue.restore.verify.outlines import reading_order
+from rehue.restore.verify.match import Match
+from rehue.restore.verify.outlines import contest_a_place, reading_order
 from rehue_shared.choices import Model, Space
 from rehue_shared.codec import Codec
 from rehue_shared.images import Source
@@ -55,11 +56,19 @@ class Restored:
 def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[bytes], bytes], codec: Codec) -> Restored:
     """Find the known objects and fit their correction. `ask` sends a match request, and returns the reply."""
     preview = source.preview(PREVIEW_SIDE)
-    search = find_objects(preview, ask=ask, codec=codec, model=options.model)
-    if not search.matches:
-        return Restored(search.reason)
-    fitted = fit_restoration(
+    search = find_objects(
         preview,
+        ask=ask,
+        codec=codec,
+        model=options.model,
+        within=options.within,
+        confirmed=options.confirmed,
+        source=source,
+    )
+    if not search.matches:
+        return Restored(search.reason, candidates=_candidates(search.doubts, ()))
+    fitted = fit_restoration(
+        search.preview,
         search.matches,
         model=options.model,
         space=options.space,
@@ -69,10 +78,10 @@ def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[byt
         margin=options.margin,
         pad=options.pad,
     )
-    order = reading_order([match.outline for match in search.matches], source.width / source.height)
+    order = reading_order([match.outline for match in fitted.matches], source.width / source.height)
     objects = [
         FoundObject(match, fitted.glare[index], fitted.shapes[index], number=order.index(index) + 1)
-        for index, match in enumerate(search.matches)
+        for index, match in enumerate(fitted.matches)
     ]
     likeness, cropping = Likeness.of(preview), options.rectify or options.each
 
@@ -94,4 +103,18 @@ def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[byt
         for index in order
         if options.each
     )
-    return replace(whole, crops=crops, at_limit=len(objects) == MAX_OBJECTS)
+    return replace(
+        whole, candidates=_candidates(search.doubts, objects), crops=crops, at_limit=len(objects) == MAX_OBJECTS
+    )
+
+
+def _candidates(doubts: Sequence[Match], objects: Sequence[FoundObject]) -> tuple[Candidate, ...]:
+    """Number the places of the doubts, after those of the objects."""
+    places = {found.number: found.match for found in objects}
+    candidates = []
+    for doubt in doubts:
+        place = next((number for number, there in places.items() if contest_a_place(doubt, there)), len(places) + 1)
+        places.setdefault(place, doubt)
+        confidence, outline = round(doubt.confidence, 2), outline_of(doubt.outline)
+        candidates.append(Candidate(doubt.reference, confidence, outline, doubt.sha256, place))
+    return tuple(candidates)

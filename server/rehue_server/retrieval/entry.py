@@ -12,6 +12,7 @@ from rehue_server.retrieval.tree import from_substeps, to_substeps
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_shared.arrays import Bytes, Floats, Integers
 from rehue_shared.choices import FeatureKind
+from rehue_shared.codec import Codec
 from rehue_shared.codec.descriptors import COEFFICIENTS
 from rehue_shared.errors import StorageError, TooFewFeaturesError
 from rehue_shared.features import Features, extract_features
@@ -23,7 +24,10 @@ REFERENCE_SIDE = 400
 REFERENCE_FEATURES = 400  # each costs 20 bytes of index; more help only with a photo's weakest features
 MIN_FEATURES = 16  # a good photo finds about half of them again, and a match needs eight
 _PIXELS = 56_000  # a little over what an object fills of a photo's reduced copy; time grows in proportion
-_FEW = 100  # a reference with fewer features is worth a closer, slower look
+_FEW = 280  # a reference with fewer features is worth a closer, slower look
+_CLOSE_PIXELS = 160_000
+_MOST_ENLARGED = 1.7  # a photo shows a tiny catalog picture's object larger, with features finer than SIFT finds in it
+_DENSE_FEATURES = 1200
 _BEAM = 3  # wider finds the very nearest word a little more often, and slows adding
 _VERSION = 1
 _HEADER = struct.Struct("<Bf")  # version, aspect
@@ -63,10 +67,7 @@ def make_entry(source: Source, vocabulary: Vocabulary) -> Entry:
             f"The image has too few features to be recognized: {len(features)}, where {MIN_FEATURES} are needed. "
             "Use a larger or sharper picture of the object."
         )
-    aspect = source.width / source.height
-    keypoints = Keypoints.of(features.points, features.sizes, features.angles, aspect)
-    coefficients = vocabulary.codec.transform(features.descriptors)
-    stored = StoredFeatures(aspect, keypoints, coefficients, _patch_means(preview.pixels, features.points))
+    stored = _describe(features, preview, source.width / source.height, vocabulary.codec)
     return index_features(stored, swatch=encode_swatch(preview.pixels, preview.opaque), vocabulary=vocabulary)
 
 
@@ -74,8 +75,14 @@ def reference_features(preview: Preview, kind: FeatureKind) -> Features:
     """Return the features that a reference is known by. Large ones are favored: they survive a distant view."""
     found = extract_features(preview, kind, pixels=_PIXELS)
     if len(found) < _FEW:
-        found = extract_features(preview, kind, pixels=REFERENCE_SIDE**2)
+        found = _look_closer(preview, kind)
     return found.best_first(found.responses * np.sqrt(found.sizes))[:REFERENCE_FEATURES]
+
+
+def dense_features(preview: Preview, aspect: float, codec: Codec) -> StoredFeatures:
+    """Return more and finer features than an entry has room for."""
+    found = _look_closer(preview, codec.kind)
+    return _describe(found.best_first(found.responses)[:_DENSE_FEATURES], preview, aspect, codec)
 
 
 def index_features(features: StoredFeatures, *, swatch: bytes, vocabulary: Vocabulary) -> Entry:
@@ -96,6 +103,16 @@ def read_features(data: bytes) -> StoredFeatures:
     rows = np.frombuffer(data, _ROW, offset=_HEADER.size)
     keypoints = Keypoints.unpack(rows["keypoint"])
     return StoredFeatures(aspect, keypoints, from_substeps(rows["coefficients"]), rows["color"])
+
+
+def _look_closer(preview: Preview, kind: FeatureKind) -> Features:
+    return extract_features(preview, kind, pixels=_CLOSE_PIXELS, most_enlarged=_MOST_ENLARGED)
+
+
+def _describe(features: Features, preview: Preview, aspect: float, codec: Codec) -> StoredFeatures:
+    keypoints = Keypoints.of(features.points, features.sizes, features.angles, aspect)
+    colors = _patch_means(preview.pixels, features.points)
+    return StoredFeatures(aspect, keypoints, codec.transform(features.descriptors), colors)
 
 
 def _patch_means(pixels: Bytes, points: Floats) -> Bytes:

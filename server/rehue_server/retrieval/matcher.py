@@ -1,148 +1,158 @@
-"""Answering a match request: shortlist, verify, and offer the best references or say why there is none."""
+"""Answering a match request: offer the references that the photo seems to show, or say why there is none."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from rehue_server.retrieval.entry import StoredFeatures, read_features
+from rehue_server.retrieval.entry import read_features
+from rehue_server.retrieval.epipolar import Pairs, verify_epipolar
+from rehue_server.retrieval.findings import QUICK, THOROUGH, Finding, Policy, examine, examine_densely, find
 from rehue_server.retrieval.keypoints import Keypoints, extent
-from rehue_server.retrieval.postings import Candidate, Index
-from rehue_server.retrieval.verification import Verified, project, squared_distances, verify
-from rehue_server.retrieval.voting import Effort, shortlist
-from rehue_shared.arrays import Floats
-from rehue_shared.errors import EmptyLibraryError
+from rehue_server.retrieval.postings import Candidate, Index, Subset
+from rehue_server.retrieval.relatives import PRODUCT_LINE, Relation, distinctive_part, family, relate, twin_likeness
+from rehue_server.retrieval.twins import compare_twins
+from rehue_shared.arrays import Integers
+from rehue_shared.errors import EmptyLibraryError, NotFoundError
+from rehue_shared.geometry import SQUARE, project
+from rehue_shared.names import check_name
 from rehue_shared.swatch import swatch_box
-from rehue_shared.wire.match import MAX_OFFERS, TAG_DIGITS, MatchReply, MatchRequest, Offer, Outcome
+from rehue_shared.wire.match import MAX_OFFERS, MAX_RELATIVES, MatchReply, MatchRequest, Offer, Outcome
+from rehue_shared.wire.reader import tag_of
+from rehue_shared.wire.twins import TwinsRequest, is_twins
 
-
-@dataclass(frozen=True)
-class Policy:
-    """How a request is searched and what is worth offering. An offer that the client turns down wastes a swatch."""
-
-    effort: Effort
-    misses: int
-    """Verifying goes down the shortlist until this many references have failed."""
-    contender: float
-    """The share of the best score that earns a verification."""
-    inliers: int
-    coverage: float
-
-    def admits(self, verified: Verified) -> bool:
-        """Whether a reference is worth offering."""
-        return verified.inliers >= self.inliers and verified.coverage >= self.coverage
-
-
-QUICK = Policy(Effort(probes=8, beam=6, longlist=100), misses=2, contender=0.35, inliers=8, coverage=0.25)
-THOROUGH = Policy(Effort(probes=16, beam=10, longlist=400), misses=12, contender=0.2, inliers=5, coverage=0.25)
-RIVAL = 0.7  # a reference with this share of the best one's inliers, in the same place, may be the closer edition
-EDITION_FEATURES = 100  # fewer seldom fall on the small part in which editions differ
+RELATIVE = 0.25  # a reference with this share of another's inliers, in the same place, may share its template
+RELATIVES = 4  # the most that one offer is compared with
+RIVAL = 0.7  # and with this share it may be the right one
 APART = 0.5  # coverage that a further object needs in a thorough search, where stray lettering often has less
-BEYOND_DOUBT = 0.8  # coverage that no shared banner or title reaches, so the paper's models need no swatch
-BEYOND_CHANCE = 24  # inliers that it takes, too
-COLOR_POINTS = 160  # keeps a reply to the paper's models under 1,000 bytes
-EVIDENCE_POINTS = 24  # enough to draw, and to tell which of two overlapping objects is on top
-SHORTLIST = 32  # the most references verified: only a library of many editions has so many that pass
-
-
-@dataclass(frozen=True)
-class _Finding:
-    candidate: Candidate
-    stored: StoredFeatures
-    verified: Verified
-    corners: Floats
+SAME_SWATCH = 0.93  # a relative that shares this much is not worth its swatch: only a request for twins can tell
+COLOR_POINTS = 160  # for the paper's models
+SCENE_POINTS = 64
+EVIDENCE_POINTS = 16  # enough to draw, and to tell which of two overlapping objects is on top
 
 
 def answer_match(body: bytes, index: Index) -> bytes:
-    """Answer the bytes of a request with those of a reply."""
+    """Answer the bytes of a match request, or of a request for twins, with those of a reply."""
+    if is_twins(body):
+        asked = TwinsRequest.from_bytes(body)
+        return compare_twins(asked, _named(asked.reference, index), _within(asked.within, index)).to_bytes()
     request = MatchRequest.from_bytes(body, index.vocabulary.codec)
     if index.size == 0:
         raise EmptyLibraryError("The library is empty. Add references with: rehue refs add PATH")
-    policy = THOROUGH if request.thorough else QUICK
-    return _decide(_find(request, index, policy), request, policy).to_bytes()
-
-
-def _find(request: MatchRequest, index: Index, policy: Policy) -> list[_Finding]:
-    """Verify the shortlist. Return the references that have any place in the photo, most inliers first."""
-    if len(request.points) < policy.inliers:
-        return []
     photo = Keypoints.of(request.points, request.sizes, request.angles, request.aspect)
-    findings, misses = [], 0
-    for candidate in _contenders(photo, request, index, policy):
-        stored = read_features(candidate.features)
-        verified = verify(photo, stored.keypoints, squared_distances(request.coefficients, stored.coefficients))
-        if verified and (corners := _corners(verified, stored.aspect, request.aspect)) is not None:
-            findings.append(_Finding(candidate, stored, verified, corners))
-        misses += not (verified and policy.admits(verified))
-        if misses == policy.misses:
-            break
-    return sorted(findings, key=lambda finding: -finding.verified.inliers)
+    reply = (_place if request.named else _search)(request, photo, _within(request.within, index))
+    return reply.to_bytes(request.version)
 
 
-def _contenders(photo: Keypoints, request: MatchRequest, index: Index, policy: Policy) -> Iterator[Candidate]:
-    """Yield the references that scored nearly best, one for each file, without those that the client rejected."""
-    references, scores = shortlist(photo, request.coefficients, index, policy.effort)
-    best = scores[len(request.rejected) :].max(initial=0)  # the rejected ones are likely to lead
-    ids = references[scores >= policy.contender * best][: len(request.rejected) + SHORTLIST].tolist()
-    seen = set()
-    for start in range(0, len(ids), policy.misses):
-        for candidate in index.candidates(ids[start : start + policy.misses]):
-            if candidate.sha256 not in seen and candidate.sha256[:TAG_DIGITS] not in request.rejected:
-                seen.add(candidate.sha256)
-                yield candidate
+def _named(name: str, index: Index) -> Candidate:
+    if candidate := index.named(check_name(name, what="reference")):
+        return candidate
+    raise NotFoundError(f"The library has no reference named {name!r}. `rehue refs list` shows the names.")
 
 
-def _corners(verified: Verified, reference_aspect: float, photo_aspect: float) -> Floats | None:
-    """Return the reference's corners in fractions of the photo, unless no camera could see it so."""
-    width, height = extent(reference_aspect)
-    places, depths = project(verified.homography, np.array([0, width, width + 1j * height, 1j * height]))
-    if depths.min() <= 0 or np.linalg.det(verified.homography) <= 0:
-        return None
-    return np.asarray(np.column_stack([places.real, places.imag]) / extent(photo_aspect))
+def _within(folder: str, index: Index) -> Index:
+    if not folder:
+        return index
+    members = index.members(check_name(folder, what="reference"))
+    if not len(members):
+        raise NotFoundError(f"The library has no folder {folder!r}. `rehue refs list` shows the names.")
+    return Subset(index, members)
 
 
-def _decide(findings: list[_Finding], request: MatchRequest, policy: Policy) -> MatchReply:
-    if not findings:
+def _place(request: MatchRequest, photo: Keypoints, index: Index) -> MatchReply:
+    """Offer the reference that the request names and, if it asks, the likeliest of its relatives."""
+
+    def placed(candidate: Candidate) -> Finding:
+        finding = examine(candidate, read_features(candidate.features), request, photo)
+        return examine_densely(finding, request, photo, index) if request.dense else finding
+
+    named = placed(_named(request.named, index))
+    keypoints = named.features.keypoints
+    pairs = verify_epipolar(photo, keypoints, named.distances, named.verified) if request.scene else None
+    offers = [_offer(named, pairs, request)]
+    if request.relatives:
+        line = list(islice(family(named.candidate, index, PRODUCT_LINE), 2 * MAX_RELATIVES))
+        others = (placed(other) for other, relation in line if relation.shared < SAME_SWATCH)
+        rivals = [other for other in others if other.inliers > RELATIVE * named.inliers]
+        offers = []
+        for finding in [named, *sorted(rivals, key=lambda rival: -rival.inliers)][:MAX_RELATIVES]:
+            kin = [each for each in [named.candidate, *(other for other, _ in line)] if each is not finding.candidate]
+            relations = [relate(finding.candidate, each, index.originals) for each in kin]
+            likeness, distinctive = twin_likeness(relations, SAME_SWATCH), distinctive_part(relations)
+            offers.append(replace(_offer(finding, None, request), twin_likeness=likeness, distinctive=distinctive))
+    return MatchReply(Outcome.FOUND, named.inliers, named.coverage, tuple(offers))
+
+
+def _search(request: MatchRequest, photo: Keypoints, index: Index) -> MatchReply:
+    policy = THOROUGH if request.thorough else QUICK
+    findings = find(request, photo, index, policy)
+    wanted = [finding for finding in findings if tag_of(finding.candidate.sha256) not in request.rejected]
+    good = [finding for finding in wanted if finding.satisfies(policy)]
+    if not wanted:
         return MatchReply(Outcome.NOTHING)
-    good = [f for f in findings if policy.admits(f.verified)]
-    best = (good or findings)[0].verified
+    best = (good or wanted)[0]
     if not good:
         outcome = Outcome.PARTIAL if best.inliers >= QUICK.inliers else Outcome.NOTHING
         return MatchReply(outcome, best.inliers, best.coverage)
-    contested = any(_shares_place(f.verified, best) and f.verified.inliers >= RIVAL * best.inliers for f in good[1:])
-    if contested and not request.thorough and len(request.points) < EDITION_FEATURES:
-        return MatchReply(Outcome.EDITIONS, best.inliers, best.coverage)
-
-    def follows(other: Verified) -> bool:
-        """Whether a weaker reference may be an object of its own, a closer edition, or the whole behind a banner."""
-        if not _shares_place(other, best):
-            return other.inliers >= QUICK.inliers and (other.coverage >= APART or not request.thorough)
-        return other.inliers >= RIVAL * best.inliers or (request.thorough and other.coverage > best.coverage)
-
-    offered = [good[0], *(f for f in good[1:] if follows(f.verified))][:MAX_OFFERS]
-    offers = tuple(_offer(finding, request, contested=contested) for finding in offered)
-    return MatchReply(Outcome.FOUND, best.inliers, best.coverage, offers)
+    offers = []
+    for finding in _worth_offering(good, policy, index):
+        relations = _relations(finding, findings, index)
+        offer = _offer(finding, None, request)
+        offers.append(replace(offer, twin_likeness=twin_likeness(relations), distinctive=distinctive_part(relations)))
+    return MatchReply(Outcome.FOUND, best.inliers, best.coverage, tuple(offers))
 
 
-def _shares_place(one: Verified, other: Verified) -> bool:
-    """Whether both explain the same features of the photo. Two objects, even overlapping, share none."""
-    return len(set(one.in_photo.tolist()) & set(other.in_photo.tolist())) > one.inliers / 4
+def _worth_offering(good: list[Finding], policy: Policy, index: Index) -> list[Finding]:
+    """Add to the best finding those that may be an object of their own, the right one of a template, or the whole
+    behind a banner. One offer stands for all its twins.
+    """
+    best, *others = good
+    offered = [best]
+    for other in others:
+        if not other.shares_place(best):
+            follows = other.inliers >= QUICK.inliers and (other.coverage >= APART or policy is QUICK)
+        else:
+            follows = other.inliers >= RIVAL * best.inliers or (policy is THOROUGH and other.coverage > best.coverage)
+            follows &= policy is THOROUGH or other.coverage > best.coverage
+        beside = (earlier for earlier in offered if earlier.shares_place(other))
+        if follows and not any(relate(one.candidate, other.candidate, index.originals).is_twin for one in beside):
+            offered.append(other)
+        if len(offered) == MAX_OFFERS:
+            break
+    return offered
 
 
-def _offer(finding: _Finding, request: MatchRequest, *, contested: bool) -> Offer:
-    candidate, verified = finding.candidate, finding.verified
-    doubtful = contested or verified.coverage < BEYOND_DOUBT or verified.inliers < BEYOND_CHANCE
-    count = min(verified.inliers, COLOR_POINTS if request.colors else EVIDENCE_POINTS)
-    spread = np.arange(count) * verified.inliers // count  # inliers are sorted by place
+def _relations(finding: Finding, findings: list[Finding], index: Index) -> list[Relation]:
+    """Compare a reference with those that explain the same features of the photo."""
+    others = [
+        other
+        for other in findings
+        if other is not finding and other.inliers >= RELATIVE * finding.inliers and other.shares_place(finding)
+    ]
+    return [relate(finding.candidate, other.candidate, index.originals) for other in others[:RELATIVES]]
+
+
+def _offer(finding: Finding, pairs: Pairs | None, request: MatchRequest) -> Offer:
+    candidate, features, evidence = finding.candidate, finding.features, pairs or finding.verified
+    ours, theirs = (evidence.in_photo, evidence.in_reference) if evidence else (finding.in_photo, finding.in_photo)
+    chosen = _evenly(len(ours), COLOR_POINTS if request.colors else SCENE_POINTS if pairs else EVIDENCE_POINTS)
+    partners = features.keypoints.places[theirs[chosen]]
     return Offer(
         name=candidate.name,
         sha256=candidate.sha256,
-        aspect=finding.stored.aspect,
+        aspect=features.aspect,
         box=swatch_box(candidate.swatch),
-        corners=finding.corners,
-        inliers=verified.inliers,
-        coverage=verified.coverage,
-        points=request.points[verified.in_photo[spread]],
-        colors=finding.stored.colors[verified.in_reference[spread]] if request.colors else None,
-        swatch=candidate.swatch if doubtful or not request.colors else b"",
+        corners=project(finding.homography, SQUARE) if finding.verified else np.zeros((4, 2)),
+        inliers=finding.inliers,
+        coverage=finding.coverage,
+        points=request.points[ours[chosen]],
+        colors=features.colors[theirs[chosen]] if request.colors or pairs else None,
+        swatch=b"" if tag_of(candidate.sha256) in request.held else candidate.swatch,
+        has_fields=candidate.has_fields,
+        reference_points=np.column_stack([partners.real, partners.imag]) / extent(features.aspect) if pairs else None,
     )
+
+
+def _evenly(count: int, most: int) -> Integers:
+    """Pick among inliers, which are sorted by place."""
+    return np.arange(min(count, most)) * count // max(min(count, most), 1)

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
 
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_shared.arrays import Bytes, Integers
+
+if TYPE_CHECKING:
+    from rehue_server.retrieval.originals import Originals
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Candidate:
     swatch: bytes
     has_fields: bool = False
     """Whether it has catalog fields, which spares a client the request for them if not."""
+    id: int = 0
 
 
 class Index(Protocol):
@@ -43,8 +49,45 @@ class Index(Protocol):
     def size(self) -> int:
         """The number of live references."""
 
+    @property
+    def originals(self) -> "Originals":
+        """What is derived on demand from the references' files."""
+
     def postings(self, words: Integers) -> Postings:
         """Look up a flat array of words, which may repeat."""
 
     def candidates(self, references: Sequence[int]) -> list[Candidate]:
         """Fetch references by id, in the order asked, leaving out those that were removed meanwhile."""
+
+    def named(self, name: str) -> Candidate | None:
+        """Fetch a reference by name."""
+
+    def members(self, folder: str) -> Integers:
+        """Return the ids of the references in a folder and its subfolders."""
+
+
+class Subset:
+    """An `Index` in which only some references get votes, so that others cannot crowd them off a shortlist."""
+
+    def __init__(self, index: Index, references: Integers, *, invert: bool = False) -> None:
+        self.vocabulary, self.originals = index.vocabulary, index.originals
+        self.size = index.size - len(references) if invert else len(references)
+        self._index, self._references, self._invert = index, references, invert
+
+    def postings(self, words: Integers) -> Postings:
+        """Look up words among these references or, if inverted, among all others."""
+        found = self._index.postings(words)
+        kept = np.isin(found.references, self._references, invert=self._invert)
+        return Postings(found.asked[kept], found.references[kept], found.codes[kept])
+
+    def candidates(self, references: Sequence[int]) -> list[Candidate]:
+        """Fetch references by id."""
+        return self._index.candidates(references)
+
+    def named(self, name: str) -> Candidate | None:
+        """Fetch any reference of the whole library by name."""
+        return self._index.named(name)
+
+    def members(self, folder: str) -> Integers:
+        """Return the ids in a folder of the whole library."""
+        return self._index.members(folder)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rehue_server.retrieval.keypoints import TWIST, Keypoints, agree
+from rehue_server.retrieval.keypoints import TWIST, Keypoints, agree, extent
 from rehue_shared.arrays import Floats, Integers
 
 RATIO = 0.85  # looser than Lowe's 0.8, as the geometry that follows is strict
@@ -39,7 +39,7 @@ class Verified:
 
 def verify(photo: Keypoints, reference: Keypoints, distances: Floats) -> Verified | None:
     """Find the largest set of like features that one view of a flat object explains, if there is any."""
-    ours, theirs = _largest_agreement(photo, reference, *_ratio_test(distances))
+    ours, theirs = _largest_agreement(photo, reference, *ratio_test(distances, MOST_SEEDS))
     if len(ours) < SEEDS:
         return None
     # With a placement to go by, the pairs that the ratio test dropped as ambiguous are safe to use.
@@ -49,7 +49,7 @@ def verify(photo: Keypoints, reference: Keypoints, distances: Floats) -> Verifie
         ours, theirs = _explained(homography, photo, reference, *alike, reach=reach)
         if len(ours) < SEEDS:
             return None
-    ours, theirs = _one_to_one(photo, reference, ours, theirs)
+    ours, theirs = one_to_one(photo, reference, ours, theirs)
     return Verified(homography, ours, theirs, _coverage(reference.places, theirs))
 
 
@@ -61,6 +61,11 @@ def project(homography: Floats, places: Floats) -> tuple[Floats, Floats]:
     return mapped / np.maximum(depths, 1e-6), depths
 
 
+def in_fractions(homography: Floats, source_aspect: float, target_aspect: float) -> Floats:
+    """Convert a homography between places to one between fractions of width and height."""
+    return np.asarray(np.append(1 / extent(target_aspect), 1)[:, None] * homography * [*extent(source_aspect), 1])
+
+
 def squared_distances(ours: Floats, theirs: Floats) -> Floats:
     """Return the (n, m) squared distances between the rows of two sets of coefficients."""
     distances = (-2 * ours) @ theirs.T
@@ -69,13 +74,13 @@ def squared_distances(ours: Floats, theirs: Floats) -> Floats:
     return np.asarray(distances)
 
 
-def _ratio_test(distances: Floats) -> tuple[Integers, Integers]:
-    """Pair each feature with its nearest, if that is clearly nearer than the next."""
+def ratio_test(distances: Floats, most: int) -> tuple[Integers, Integers]:
+    """Pair each feature with its nearest, if that is clearly nearer than the next. Keep the `most` closest pairs."""
     rows, nearest = np.arange(len(distances)), distances.argmin(axis=1)
     others = distances.copy()
     others[rows, nearest] = np.inf
     passed = distances[rows, nearest] < np.minimum(RATIO**2 * others.min(axis=1), FARTHEST)
-    rows = rows[passed][np.argsort(distances[rows, nearest][passed], kind="stable")[:MOST_SEEDS]]
+    rows = rows[passed][np.argsort(distances[rows, nearest][passed], kind="stable")[:most]]
     return rows, nearest[rows]
 
 
@@ -125,7 +130,7 @@ def _explained(
     return ours[kept], theirs[kept]
 
 
-def _one_to_one(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> tuple[Integers, Integers]:
+def one_to_one(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> tuple[Integers, Integers]:
     """Count each place once: a keypoint with two orientations is no more evidence than one."""
     first = np.unique(photo.places[ours], return_index=True)[1]
     first = first[np.unique(reference.places[theirs[first]], return_index=True)[1]]

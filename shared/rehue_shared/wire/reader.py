@@ -8,6 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rehue_shared.errors import MessageError
+from rehue_shared.limits import MAX_NAME_BYTES
+
+_TAG_BYTES = 4
+
+
+def tag_of(sha256: str) -> str:
+    """Return the few hex digits by which a message refers to a reference."""
+    return sha256[: 2 * _TAG_BYTES]
+
+
+def pack_text(text: str) -> bytes:
+    """Write a name in UTF-8, after its length."""
+    return struct.pack("<H", len(text.encode())) + text.encode()
 
 
 class Reader:
@@ -43,6 +56,16 @@ class Reader:
     def array(self, dtype: str, *shape: int) -> NDArray[Any]:
         """Return the next read-only array."""
         return np.frombuffer(self.take(np.dtype(dtype).itemsize * math.prod(shape)), dtype).reshape(shape)
+
+    def text(self) -> str:
+        """Return the next name, as `pack_text` wrote it."""
+        (size,) = self.unpack("H")
+        self.require(size <= MAX_NAME_BYTES, "a name is too long")
+        return self.take(size).decode(errors="replace")
+
+    def tags(self, count: int) -> tuple[str, ...]:
+        """Return the next tags of references."""
+        return tuple(self.take(_TAG_BYTES).hex() for _ in range(count))
 
     def rest(self) -> bytes:
         """Return all that is left."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from rehue_server.retrieval.codes import code_distances, code_keypoints, offset_bits, posting_codes
 from rehue_server.retrieval.entry import StoredFeatures, index_features
+from rehue_server.retrieval.findings import QUICK
 from rehue_server.retrieval.keypoints import Keypoints
-from rehue_server.retrieval.matcher import QUICK
 from rehue_server.retrieval.postings import Postings
 from rehue_server.retrieval.vocabulary import default_vocabulary
 from rehue_server.retrieval.voting import cast_votes, shortlist

@@ -1,67 +1,53 @@
-"""The conversation with the server about one photo: few features first, and more only while unsure."""
+"""The conversation with the server about one photo: its main object, any others, and a person's last word."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rehue.restore.found import SURE, Confirmation
+from rehue.restore.search.exchange import Exchange, Question
+from rehue.restore.search.pursuit import Attempt, Findings, View
 from rehue.restore.search.selection import (
+    CENTER,
     COARSE,
     COARSE_EQUALIZED,
     FINE,
-    FINE_EQUALIZED,
     TINY_EQUALIZED,
-    ExtractionOptions,
     busiest_place,
-    extract,
     rank,
-    request_of,
 )
-from rehue.restore.verify.editions import closeness
-from rehue.restore.verify.match import Match, examine
-from rehue.restore.verify.outlines import area_in_photo, main_first, same_place, within
+from rehue.restore.search.sweep import landmarks, sweep
+from rehue.restore.verify.match import LEAST_AGREEMENT, Match, examine
+from rehue.restore.verify.outlines import area_in_photo, contest_a_place, main_first, same_place
+from rehue.restore.verify.photo import Photo, grown
+from rehue.restore.verify.scenes import may_be_scene
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import Model
 from rehue_shared.codec import Codec
-from rehue_shared.features import Features
-from rehue_shared.images import Preview
+from rehue_shared.geometry import SQUARE, homography_to, project
+from rehue_shared.images import Preview, Source
 from rehue_shared.limits import MAX_OBJECTS
-from rehue_shared.wire.match import MAX_OFFERS, MAX_REJECTED, TAG_DIGITS, MatchReply, Outcome
+from rehue_shared.swatch import box_matrix
+from rehue_shared.wire.match import Outcome
 
 PREVIEW_SIDE = 640
 
+FULL_SET = Attempt({FINE: 300, COARSE_EQUALIZED: 140, TINY_EQUALIZED: 50}, Question(thorough=True, dense=True))
+"""The paper's models begin with this, for the colors at many points."""
+ATTEMPTS = (Attempt({COARSE: 44}), Attempt({FINE: 128}), FULL_SET)
+CLOSE_UP = Attempt({COARSE_EQUALIZED: 160}, Question(thorough=True))
+"""Of the photo's middle, for objects too small or too faint for all the above."""
+MIDDLE = 0.45  # of the photo's sides
 
-@dataclass(frozen=True)
-class Attempt:
-    """One request: so many of each look's best features, at about ten bytes each."""
-
-    counts: Mapping[ExtractionOptions, int]
-    thorough: bool = False
-
-
-FULL_SET = Attempt({FINE: 300, COARSE_EQUALIZED: 140}, thorough=True)
-"""The one request of the paper's models."""
-ATTEMPTS = (
-    Attempt({COARSE: 44}),
-    Attempt({FINE: 128}),
-    FULL_SET,
-    Attempt({FINE_EQUALIZED: 160, TINY_EQUALIZED: 80}, thorough=True),
-)
-
-BYTES = 12_000  # both ways: the search for one object ends rather than pass this
-BYTES_PER_OBJECT = 2_000  # added for each object after the first
-HOPELESS = 0.25  # agreement that a better placement would not mend, so the reference is named as rejected at once
 # Each of these trades bytes on photos of one object against finding the others in photos of several.
 OFF_CENTER = 0.22  # how far from the photo's center a lone object seldom lies, in its shorter side
 FAR_OFF_CENTER = 0.33  # and how far hardly ever, so that even the full set is worth sending
 BUSY = 0.5  # what lies beside a centered object is worth a request with this share of the photo's best contrast
-BUSY_IN_COMPANY = 0.1  # the same beside a small object or several, where a pale one must not be passed over
-SMALL = 0.15  # an object that covers less of the photo is likely to have company
-_REPLY_BYTES = MAX_OFFERS * 1_000
-_MARGIN = 1.12  # features this close to an outline belong to the object's case or frame
-_FEWEST = 5  # features that any match needs
-_CENTER = np.array([0.5, 0.5])
+BUSY_IN_COMPANY = 0.1  # the same beside several, where a pale one must not be passed over
+CANDIDATES = 3  # references that failed, listed for one place
+_FEW_FEATURES = 10
+_PLACING = 6  # inliers that place a reference which a person has named
 
 
 @dataclass(frozen=True)
@@ -70,120 +56,148 @@ class Search:
 
     matches: list[Match]
     """The main object, which covers most of the photo, comes first."""
+    doubts: list[Match]
+    """What was considered and not accepted, where no sure match stands; best first."""
     reason: str
     """Why there is no match, or empty."""
+    preview: Preview
+    """A copy of the photo that shows these objects well enough to fit them."""
 
 
-def find_objects(preview: Preview, *, ask: Callable[[bytes], bytes], codec: Codec, model: Model) -> Search:
-    """Find the known objects in a photo. `ask` sends a request to the server and returns its reply."""
-    talk = _Conversation(preview, ask, codec, colors=model in (Model.LINEAR, Model.PIECEWISE))
-    if talk.colors:
-        talk.attempt(FULL_SET, _CENTER)
-    elif talk.pursue(ATTEMPTS, _CENTER):
-        while len(talk.matches) < MAX_OBJECTS and _find_another(talk):
-            pass
-    return Search(main_first(talk.matches)[:MAX_OBJECTS], "" if talk.matches else talk.reason())
+def find_objects(
+    preview: Preview,
+    *,
+    ask: Callable[[bytes], bytes],
+    codec: Codec,
+    model: Model,
+    within: str = "",
+    confirmed: Sequence[Confirmation] = (),
+    source: Source | None = None,
+) -> Search:
+    """Find the known objects in a photo. `ask` sends a request to the server and returns its reply.
+
+    Small objects and small differences are read from larger copies of `source`.
+    """
+    exchange = Exchange(ask, codec, colors=model in (Model.LINEAR, Model.PIECEWISE), within=within.strip("/"))
+    photo = Photo(preview, source)
+    findings, whole = Findings(photo, exchange), View(photo.whole, exchange)
+    _find_first(findings, whole)
+    while len(findings.matches) < MAX_OBJECTS and not landmarks(findings) and _find_another(findings, whole):
+        pass
+    if landmarks(findings):
+        sweep(findings)
+    for confirmation in confirmed:
+        _confirm(findings, whole, confirmation)
+    matches, doubts = main_first(findings.matches)[:MAX_OBJECTS], _doubts(findings)
+    reason = "" if matches else _reason(findings, whole)
+    return Search(matches, doubts, reason, photo.largest if len(matches) > 1 else preview)
 
 
-class _Conversation:
-    """What has been asked, found and turned down so far."""
-
-    def __init__(self, preview: Preview, ask: Callable[[bytes], bytes], codec: Codec, *, colors: bool) -> None:
-        self._preview, self._ask, self._codec, self.colors = preview, ask, codec, colors
-        self.size = np.array(preview.pixels.shape[1::-1])
-        self.matches: list[Match] = []
-        self._failures: list[Match] = []
-        self._replies: list[MatchReply] = []
-        self._features: dict[ExtractionOptions, Features] = {}
-        self._spent = 0
-
-    def features(self, look: ExtractionOptions) -> Features:
-        """Return all the features of a look."""
-        if look not in self._features:
-            self._features[look] = extract(self._preview, self._codec.kind, look)
-        return self._features[look]
-
-    def unexplained(self, look: ExtractionOptions) -> Features:
-        """Return those that lie on no object found so far."""
-        features = self.features(look)
-        for match in self.matches:
-            features = features[~within(match.outline, features.points, grown=_MARGIN)]
-        return features
-
-    def pursue(self, attempts: Sequence[Attempt], focus: Floats) -> bool:
-        """Make one attempt after another until a new object is found, and tell whether one was."""
-        return any(self.attempt(attempt, focus) for attempt in attempts)
-
-    def attempt(self, attempt: Attempt, focus: Floats) -> bool:
-        """Make one request, if the bytes allow, and tell whether it found a new object."""
-        sent = Features.join(rank(self.unexplained(look), focus)[:count] for look, count in attempt.counts.items())
-        plain = request_of(sent, self._preview, self._codec)
-        request = replace(plain, colors=self.colors, thorough=attempt.thorough, rejected=self._rejected())
-        body = request.to_bytes(self._codec)
-        allowed = BYTES + BYTES_PER_OBJECT * len(self.matches[1:]) - _REPLY_BYTES
-        # The first request always goes: an empty library or a refused token must not read as "no match".
-        if self._replies and (len(sent) < _FEWEST or self._spent + len(body) > allowed):
-            return False
-        answer = self._ask(body)
-        self._spent += len(body) + len(answer)
-        self._replies.append(MatchReply.from_bytes(answer))
-        offered = (examine(offer, self._preview) for offer in self._replies[-1].offers)
-        return self._accept(list(map(self._best_placed, offered)))
-
-    def reason(self) -> str:
-        """Say why nothing was found, by the closest that the search came."""
-        if self._failures:
-            closest = max(self._failures, key=lambda match: match.agreement or 0)
-            return (
-                f"No match: the photo shares features with {closest.reference}, but only {closest.agreement:.0%} of "
-                "that picture is there. If it is this object, take it again whole and without glare."
-            )
-        if partial := [reply for reply in self._replies if reply.outcome is Outcome.PARTIAL]:
-            return (
-                f"No match: the photo shares only {max(reply.coverage for reply in partial):.0%} of a reference, "
-                "such as a banner, logo or title. Add this object's reference, or take all of it."
-            )
-        if max(map(len, self._features.values())) < 2 * _FEWEST:
-            return "No match: the photo has too few features. Take it again sharper, closer or in more light."
-        return "No match: no reference has these features. Add this object's reference, or take it closer and head-on."
-
-    def _best_placed(self, match: Match) -> Match:
-        """Keep an earlier placement of the same object if the pixels agree better: more inliers can mislead."""
-        for earlier in self._failures:
-            better = earlier.sha256 == match.sha256 and (earlier.agreement or 0) > (match.agreement or 0)
-            if better and within(earlier.outline, match.points).mean() > 0.5:
-                match = replace(match, homography=earlier.homography, agreement=earlier.agreement)
-        return match
-
-    def _accept(self, offered: list[Match]) -> bool:
-        """Keep what passes the pixel check: of several editions in one place, the closest."""
-        self._failures += [match for match in offered if not match.is_convincing]
-        passed = [match for match in offered if match.is_convincing]
-        if len(passed) > 1:
-            passed.sort(key=lambda match: closeness(match, self._preview), reverse=True)
-        known = len(self.matches)
-        for match in passed:
-            if not any(same_place(match.outline, other.outline) for other in self.matches):
-                self.matches.append(match)
-        return len(self.matches) > known
-
-    def _rejected(self) -> tuple[str, ...]:
-        """Name the references that failed badly or twice. A near miss may pass once more inliers place it better."""
-        strikes: Counter[str] = Counter()
-        for match in self._failures:
-            strikes[match.sha256[:TAG_DIGITS]] += 2 if (match.agreement or 0) < HOPELESS else 1
-        return tuple(tag for tag, count in strikes.items() if count >= 2)[-MAX_REJECTED:]
+def _find_first(findings: Findings, whole: View) -> None:
+    attempts = (FULL_SET,) if findings.exchange.colors else ATTEMPTS
+    if not findings.pursue(whole, attempts, CENTER, scenes=True) and not any(
+        match.agreement >= LEAST_AGREEMENT for match in findings.failures
+    ):
+        middle = findings.photo.window(grown(SQUARE, MIDDLE), COARSE.pixels)
+        findings.pursue(View(middle, findings.exchange), (CLOSE_UP,), CENTER)
 
 
-def _find_another(talk: _Conversation) -> bool:
-    """Ask about what lies beside the known objects, as hard as it promises to be another."""
-    offset = np.mean([match.outline for match in talk.matches], axis=(0, 1)) - _CENTER
-    distance = (np.abs(offset) * talk.size / talk.size.min()).max()
+def _find_another(findings: Findings, whole: View) -> bool:
+    """Ask about what lies beside the large objects that are known, as hard as it promises to be another."""
+    known = [*findings.matches, *findings.undecided]
+    if not known or known[0].is_scene:
+        return False
+    size = np.array(whole.window.preview.pixels.shape[1::-1])
+    offset = np.mean([match.outline for match in known], axis=(0, 1)) - CENTER
+    distance = (np.abs(offset) * size / size.min()).max()
     if distance > OFF_CENTER:
         # People center what they shoot. So the main object is yet to be found, or one that balances these.
-        return talk.pursue(ATTEMPTS[: 3 if distance > FAR_OFF_CENTER else 2], _CENTER - 0.75 * offset)
-    focus, contrast = busiest_place(talk.unexplained(COARSE))
-    most = busiest_place(talk.features(COARSE))[1]
-    if len(talk.matches) > 1 or area_in_photo(talk.matches[0].outline) < SMALL:
-        return contrast > BUSY_IN_COMPANY * most and talk.pursue(ATTEMPTS[:2], focus)
-    return contrast > BUSY * most and talk.pursue(ATTEMPTS[:1], focus)
+        return findings.pursue(whole, ATTEMPTS[: 3 if distance > FAR_OFF_CENTER else 2], CENTER - 0.75 * offset)
+    focus, contrast = busiest_place(whole.features(COARSE, known))
+    most = busiest_place(whole.features(COARSE))[1]
+    if len(findings.matches) > 1:
+        return contrast > BUSY_IN_COMPANY * most and findings.pursue(whole, ATTEMPTS[:2], focus)
+    return contrast > BUSY * most and findings.pursue(whole, ATTEMPTS[:1], focus)
+
+
+def _confirm(findings: Findings, whole: View, confirmation: Confirmation) -> None:
+    """Put the reference that a person has named in the place of whatever was found there."""
+    outline = None if confirmation.outline is None else np.array(confirmation.outline)
+    match = _placed(findings, whole, confirmation.reference, outline) if confirmation.reference else None
+    places = [each for each in (outline, match.outline if match else None) if each is not None]
+    for listed in (findings.matches, findings.failures, findings.undecided):
+        listed[:] = [
+            other
+            for other in listed
+            if not any(same_place(other.outline, place) for place in places)
+            and not (match and (match.is_scene or other.is_scene))
+        ]
+    if match:
+        findings.matches.append(replace(match, confidence=1.0))
+
+
+def _placed(findings: Findings, whole: View, name: str, outline: Floats | None) -> Match | None:
+    """Lay a named reference over the photo: where its features say, or else on the outline. The pixels refine it."""
+    photo, exchange = findings.photo, findings.exchange
+    view = whole if outline is None else View(photo.window(grown(outline, 1.15), COARSE.pixels), exchange)
+    sent = rank(view.features(FINE), CENTER)[:300]
+    tried = []
+
+    def is_there(match: Match) -> bool:
+        return outline is None or same_place(match.outline, outline)
+
+    for offer, swatch in exchange.offers(sent, view.window, Question(dense=True, named=name)):
+        if offer.inliers >= _PLACING:
+            tried.append(examine(offer, swatch, photo))
+        if outline is not None and (not exchange.colors or offer.inliers >= _PLACING):
+            corners = project(homography_to(outline) @ np.linalg.inv(box_matrix(offer.box)), SQUARE)
+            tried.append(examine(replace(offer, corners=corners), swatch, photo))
+    match = max(
+        (each for each in tried if each.identity and is_there(each)), key=lambda each: each.agreement, default=None
+    )
+    if match and not match.is_convincing and may_be_scene(match, photo):
+        scene = findings.as_scene(whole, match)
+        if scene and (outline is None or area_in_photo(outline) > area_in_photo(scene.outline) / 2) and is_there(scene):
+            return scene
+    return match if match and match.agreement >= LEAST_AGREEMENT / 2 else None
+
+
+def _doubts(findings: Findings) -> list[Match]:
+    """List the undecided, and for each place the few that failed but were laid over something like them."""
+    sure = [match for match in findings.matches if match.confidence >= SURE]
+    doubts = list(findings.undecided)
+    for match in sorted(findings.failures, key=lambda match: -match.confidence):
+        if match.agreement < LEAST_AGREEMENT or any(contest_a_place(match, other) for other in sure):
+            continue
+        there = [other.reference for other in [*doubts, *findings.matches] if contest_a_place(match, other)]
+        if len(there) < CANDIDATES and match.reference not in there:
+            doubts.append(match)
+    return sorted(doubts, key=lambda match: -match.confidence)
+
+
+def _reason(findings: Findings, whole: View) -> str:
+    """Say why nothing was found, by the closest that the search came."""
+    if findings.undecided:
+        return (
+            f"No match: the photo is like {findings.undecided[0].reference} and its near twins, but shows none of them "
+            "for certain. Take it again closer and sharper where they differ, or add this edition's reference."
+        )
+    if findings.failures:
+        closest = max(findings.failures, key=lambda match: match.agreement)
+        if closest.agreement >= LEAST_AGREEMENT:
+            return (
+                f"No match: the photo shares a layout with {closest.reference}, but a large part of that picture is "
+                "different or hidden. Add this object's reference, or take it again whole and without glare."
+            )
+        return (
+            f"No match: the photo shares features with {closest.reference}, but only {closest.agreement:.0%} of "
+            "that picture is there. If it is this object, take it again whole and without glare."
+        )
+    if partial := [reply for reply in findings.exchange.replies if reply.outcome is Outcome.PARTIAL]:
+        return (
+            f"No match: the photo shares only {max(reply.coverage for reply in partial):.0%} of a reference, "
+            "such as a banner, logo or title. Add this object's reference, or take all of it."
+        )
+    if max(map(len, whole.extracted.values())) < _FEW_FEATURES:
+        return "No match: the photo has too few features. Take it again sharper, closer or in more light."
+    return "No match: no reference has these features. Add this object's reference, or take it closer and head-on."

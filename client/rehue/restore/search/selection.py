@@ -11,8 +11,11 @@ from rehue_shared.features import Features, extract_features
 from rehue_shared.images import Preview
 from rehue_shared.wire.match import MatchRequest
 
+CENTER = np.array([0.5, 0.5])
 FOCUS = 0.22  # standard deviation of the weight around the expected object, in fractions of the photo
 _NEIGHBOR = 0.15  # the same for one of several objects
+_PARTS = 6  # along each side of a scene
+_EVENNESS = 0.3  # 1 would give a plain sky as many features as a facade
 
 
 @dataclass(frozen=True)
@@ -29,24 +32,28 @@ FINE = ExtractionOptions(160_000)
 """For small or tilted objects, and glare that leaves only fine detail."""
 COARSE_EQUALIZED = ExtractionOptions(48_000, equalized=True)
 """For dim and blurred objects, whose faint features lose to those of a frame or a reflection."""
-FINE_EQUALIZED = ExtractionOptions(160_000, equalized=True)
-"""For detail that is both fine and faint."""
 TINY_EQUALIZED = ExtractionOptions(16_000, equalized=True)
 """For blur so heavy that only large shapes are left."""
 
 
-def extract(preview: Preview, kind: FeatureKind, look: ExtractionOptions) -> Features:
+def extract(preview: Preview, kind: FeatureKind, options: ExtractionOptions) -> Features:
     """Find a photo's features."""
-    return extract_features(preview, kind, pixels=look.pixels, equalized=look.equalized)
+    return extract_features(preview, kind, pixels=options.pixels, equalized=options.equalized)
 
 
-def rank(features: Features, focus: Floats) -> Features:
-    """Order features by how likely each is to be found in the reference of an object around `focus`."""
+def rank(features: Features, focus: Floats | None) -> Features:
+    """Order features by how likely each is to be found in the reference of an object around `focus`.
+
+    Without a focus, the best of every part of the photo come first, as a scene needs.
+    """
     # Large features straddle the object's edge, and one with few strong bins is a bare edge or spot, like many others.
     merits = features.responses / np.sqrt(features.sizes) * np.abs(features.descriptors).sum(axis=1) ** 2
     repeated = np.ones(len(features), bool)
     repeated[np.unique(features.points @ (1, 1j), return_index=True)[1]] = False
     merits[repeated] /= 2  # a second orientation of one keypoint adds no second inlier
+    if focus is None:
+        cells = (features.points * _PARTS).astype(int) @ (1, _PARTS)
+        return features.best_first(merits / np.bincount(cells, merits)[cells] ** _EVENNESS)
     return features.best_first(merits * _nearness(features.points, focus, FOCUS))
 
 

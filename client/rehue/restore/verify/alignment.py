@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from rehue_shared.arrays import Floats
+from rehue_shared.comparison import blur
 from rehue_shared.geometry import (
     OVERSAMPLING,
     SQUARE,
@@ -67,8 +68,8 @@ def align(preview: Preview, swatch: Swatch, homography: Floats) -> Alignment:
         return Alignment(placement @ np.linalg.inv(swatch.to_reference), agreement, visible)
 
     placement: Floats = start
-    for blur in BLURS:
-        placement = _refine(photo, target, shown(placement), placement, blur)
+    for sigma in BLURS:
+        placement = _refine(photo, target, shown(placement), placement, sigma)
     return max(check(start), check(placement), key=lambda alignment: alignment.agreement)
 
 
@@ -78,29 +79,24 @@ def _cells(photo: Floats, placement: Floats, target: Floats) -> Floats:
     return to_cells(head_on(photo, placement, columns * OVERSAMPLING, rows * OVERSAMPLING))
 
 
-def _blur(cells: Floats, sigma: float) -> Floats:
-    size = 2 * int(2 * sigma + 0.5) + 1
-    return cv2.GaussianBlur(cells, (size, size), sigma)
+def _contrast(cells: Floats, weight: Floats, sigma: float, noise: float = NOISE) -> Floats:
+    """The detail a little coarser than `sigma`, scaled to a like strength everywhere. Unseen cells take no part."""
+    window = WINDOW + sigma
+    cover = blur(weight, window) + 1e-6
+    detail = blur((cells - blur(cells * weight, window) / cover) * weight, sigma)
+    return np.asarray(detail / np.sqrt(blur(detail * detail, window) / cover + noise**2))
 
 
-def _contrast(cells: Floats, weight: Floats, blur: float, noise: float = NOISE) -> Floats:
-    """The detail a little coarser than `blur`, scaled to a like strength everywhere. Unseen cells take no part."""
-    window = WINDOW + blur
-    cover = _blur(weight, window) + 1e-6
-    detail = _blur((cells - _blur(cells * weight, window) / cover) * weight, blur)
-    return np.asarray(detail / np.sqrt(_blur(detail * detail, window) / cover + noise**2))
-
-
-def _refine(photo: Floats, target: Floats, weight: Floats, placement: Floats, blur: float) -> Floats:
+def _refine(photo: Floats, target: Floats, weight: Floats, placement: Floats, sigma: float) -> Floats:
     """Gauss-Newton steps on the eight parameters of a small homography, with disagreeing areas weighted down."""
     rows, columns = target.shape
-    wanted = _contrast(target, weight, blur)
+    wanted = _contrast(target, weight, sigma)
     x, y = (centers(columns, rows).reshape(-1, 2).T - 0.5).astype(np.float32)
     centered = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
     for _ in range(STEPS):
-        seen = _contrast(_cells(photo, placement, target), weight, blur)
+        seen = _contrast(_cells(photo, placement, target), weight, sigma)
         error = wanted - seen
-        irls_weight = (weight / (1 + _blur(error * error, WINDOW) / DISAGREEING) ** 2).ravel()
+        irls_weight = (weight / (1 + blur(error * error, WINDOW) / DISAGREEING) ** 2).ravel()
         down, across = np.gradient((wanted + seen) / 2)  # the mean of both converges in fewer steps than either
         dx, dy = across.ravel() * columns, down.ravel() * rows
         outward = dx * x + dy * y
@@ -112,7 +108,7 @@ def _refine(photo: Floats, target: Floats, weight: Floats, placement: Floats, bl
         if not is_plausible(placement @ step):
             break
         placement = placement @ step
-        if np.abs((project(step, SQUARE) - SQUARE) * (columns, rows)).max() < SETTLED * (1 + 2 * blur):
+        if np.abs((project(step, SQUARE) - SQUARE) * (columns, rows)).max() < SETTLED * (1 + 2 * sigma):
             break
     return placement
 
@@ -121,7 +117,7 @@ def _agreement(seen: Floats, target: Floats, weight: Floats) -> float:
     """Average the local correlation over the places where the reference has detail, however strong that is."""
     weight = np.where(seen < BLOWN / 255, weight, BLOWN_WEIGHT * weight)
     a, b = _contrast(seen, weight, BLURS[-1]), _contrast(target, weight, BLURS[-1], CODING_ERROR)
-    detail = _blur(b * b, WINDOW)
-    correlation = _blur(a * b, WINDOW) / np.sqrt(_blur(a * a, WINDOW) * detail + 1e-6)
+    detail = blur(b * b, WINDOW)
+    correlation = blur(a * b, WINDOW) / np.sqrt(blur(a * a, WINDOW) * detail + 1e-6)
     agreeing = np.clip((correlation - CHANCE) / (1 - CHANCE), 0, 1)
     return float((agreeing * detail * weight).sum() / ((detail * weight).sum() + 1e-6))

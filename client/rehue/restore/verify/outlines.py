@@ -7,9 +7,10 @@ import numpy as np
 
 from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats, Mask
-from rehue_shared.geometry import SQUARE
+from rehue_shared.geometry import SQUARE, head_on, in_view
 
 SAME_PLACE = 0.8  # overlap, as a share of the smaller outline: stacked objects have less, editions cropped apart more
+CONTESTED = 0.3  # of their agreeing cells: where objects overlap, only the upper one agrees
 
 
 def within(outline: Floats, points: Floats, *, grown: float = 1.0) -> Mask:
@@ -28,6 +29,15 @@ def area_in_photo(outline: Floats) -> float:
 def same_place(one: Floats, other: Floats) -> bool:
     """Whether two outlines are those of one object."""
     return _overlap(one, other) > SAME_PLACE * min(_area(one), _area(other))
+
+
+def contest_a_place(one: Match, other: Match) -> bool:
+    """Whether two matches explain the same part of the photo, as two printings do that share only their picture."""
+    if same_place(one.outline, other.outline):
+        return True
+    if not _overlap(one.outline, other.outline):
+        return False
+    return min(_agreeing_on(one, other), _agreeing_on(other, one)) > CONTESTED
 
 
 def main_first(matches: Sequence[Match]) -> list[Match]:
@@ -70,12 +80,34 @@ def reading_order(outlines: Sequence[Floats], aspect: float) -> list[int]:
     return [int(index) for index in order]
 
 
+def _agreeing_on(match: Match, other: Match) -> float:
+    """The share of a match's agreeing cells that fall on agreeing cells of the other."""
+    if not (match.identity and other.identity and match.identity.agreeing.any()):
+        return 0.0
+    ours, theirs = match.identity.agreeing, other.identity.agreeing
+    there = head_on(theirs.astype(np.uint8), np.linalg.inv(other.placement) @ match.placement, *ours.shape[::-1])
+    inside = in_view(None, np.linalg.inv(other.placement) @ match.placement, *ours.shape[::-1])
+    return float((there * inside)[ours].mean())
+
+
 def _inliers_on(match: Match, other: Match) -> float:
-    return match.inliers * float(within(other.outline, match.points).mean())
+    return match.inliers * float(within(other.outline, match.points).sum()) / max(len(match.points), 1)
 
 
 def _overlap(one: Floats, other: Floats) -> float:
-    return float(cv2.intersectConvexConvex(one.astype(np.float32), other.astype(np.float32))[0])
+    """Clip one outline by the other (Sutherland and Hodgman). OpenCV's function fails on outlines that nearly meet."""
+    polygon, corners = (one @ (1, 1j)).tolist(), (other @ (1, 1j)).tolist()
+    for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
+        depths = [((point - start) * (end - start).conjugate()).imag for point in polygon]
+        clipped = []
+        for index, (point, depth) in enumerate(zip(polygon, depths, strict=True)):
+            before, depth_before = polygon[index - 1], depths[index - 1]
+            if (depth < 0) != (depth_before < 0):
+                clipped.append(before + (point - before) * depth_before / (depth_before - depth))
+            if depth >= 0:
+                clipped.append(point)
+        polygon = clipped
+    return abs(sum((polygon[index - 1].conjugate() * point).imag for index, point in enumerate(polygon))) / 2
 
 
 def _area(outline: Floats) -> float:

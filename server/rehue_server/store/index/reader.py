@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from rehue_server.retrieval.entry import Entry
+from rehue_server.retrieval.originals import Originals
 from rehue_server.retrieval.postings import Candidate
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store.contract import References, Segments
@@ -25,6 +27,7 @@ class Reader:
         self, manifests: ManifestStore, references: References, segments: Segments, recover: Callable[[str], None]
     ) -> None:
         self._manifests, self._references, self._segments, self._recover = manifests, references, segments, recover
+        self._originals = Originals(references.images)
         self._lock = threading.Lock()
         self._latest: tuple[Build, Snapshot] | None = None
         self._open: dict[str, Segment] = {}
@@ -52,6 +55,8 @@ class Reader:
                     build,
                     vocabulary,
                     segments,
+                    references=self._references,
+                    originals=self._originals,
                     fetch=partial(self._candidates, build),
                     recover=lambda error: self.snapshot(self._after_loss(build, error), vocabulary),
                 )
@@ -79,7 +84,7 @@ class Reader:
         found = self._references.candidates(build.name, ids)
         if not ids or len(found) < len(ids):
             self._latest_of(build)  # entries also vanish with their build, and that must not read as "no match"
-        return [found[reference] for reference in ids if reference in found]
+        return [replace(found[reference], id=reference) for reference in ids if reference in found]
 
     def _after_loss(self, build: Build, error: LostSegmentError) -> Build:
         self._recover(error.segment)

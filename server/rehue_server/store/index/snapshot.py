@@ -1,15 +1,21 @@
 """One generation of the index, as a request reads it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
 import numpy as np
 
+from rehue_server.retrieval.originals import Originals
 from rehue_server.retrieval.postings import Candidate, Postings
 from rehue_server.retrieval.vocabulary import Vocabulary
+from rehue_server.store.contract import References
 from rehue_server.store.index.manifest import Build
 from rehue_server.store.index.segment import LostSegmentError, Segment, codes_of, references_of
 from rehue_shared.arrays import Integers
+from rehue_shared.limits import MAX_PAGE
+
+_FOLDERS = 16  # whose members a snapshot remembers
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,7 @@ class EmptyIndex:
 
     vocabulary: Vocabulary
     size: int = 0
+    originals: Originals = field(default_factory=lambda: Originals(lambda _: {}))
 
     def postings(self, words: Integers) -> Postings:
         """Find nothing."""
@@ -26,6 +33,14 @@ class EmptyIndex:
     def candidates(self, references: Sequence[int]) -> list[Candidate]:
         """Find nothing."""
         return []
+
+    def named(self, name: str) -> Candidate | None:
+        """Find nothing."""
+        return None
+
+    def members(self, folder: str) -> Integers:
+        """Find nothing."""
+        return np.empty(0, int)
 
 
 class Snapshot:
@@ -37,10 +52,13 @@ class Snapshot:
         vocabulary: Vocabulary,
         segments: Sequence[Segment],
         *,
+        references: References,
+        originals: Originals,
         fetch: Callable[[Sequence[int]], list[Candidate]],
         recover: Callable[[LostSegmentError], "Snapshot"],
     ) -> None:
-        self.vocabulary = vocabulary
+        self.vocabulary, self.originals, self._references = vocabulary, originals, references
+        self._members = lru_cache(_FOLDERS)(partial(_ids_under, references))
         tombstones = np.array(build.dead, np.uint32)
         held = [(segment, segment.directory.members_among(tombstones)) for segment in segments]
         self.size = sum(len(segment.directory.members) - len(dead) for segment, dead in held)
@@ -57,6 +75,15 @@ class Snapshot:
     def candidates(self, references: Sequence[int]) -> list[Candidate]:
         """Fetch references by id, in the order asked, leaving out those that were removed meanwhile."""
         return self._fetch([int(reference) for reference in references])
+
+    def named(self, name: str) -> Candidate | None:
+        """Fetch a reference by name."""
+        record = self._references.find(name)
+        return next(iter(self.candidates([record.id])), None) if record else None
+
+    def members(self, folder: str) -> Integers:
+        """Return the ids of the references in a folder and its subfolders."""
+        return self._members(f"{folder}/")
 
     def _postings(self, words: Integers) -> Postings:
         order = np.argsort(words)  # ascending words walk each directory and map in one direction
@@ -77,3 +104,16 @@ class Snapshot:
             references.append(ids)
             codes.append(codes_of(rows))
         return Postings(np.concatenate(asked), np.concatenate(references), np.concatenate(codes).view(np.uint8))
+
+
+def _ids_under(references: References, prefix: str) -> Integers:
+    """Names are listed by code point, so those with one prefix follow each other."""
+    ids: list[int] = []
+    after = prefix
+    while True:
+        page = references.page(after=after, search="", limit=MAX_PAGE)
+        under = [record for record in page if record.info.name.startswith(prefix)]
+        ids += [record.id for record in under]
+        if len(under) < MAX_PAGE:
+            return np.array(ids, np.uint32)
+        after = under[-1].info.name
