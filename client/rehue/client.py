@@ -14,7 +14,7 @@ import numpy as np
 
 from rehue.references import References
 from rehue.restore.found import Confirmation
-from rehue.result import Result, open_photo, untouched
+from rehue.result import Result, open_photo, traffic_of, untouched
 from rehue.transport.connection import EmbeddedConnection, RemoteConnection
 from rehue.transport.traffic import Traffic
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
@@ -174,7 +174,7 @@ class Client:
         from rehue.enhance.job import check_options, measure_photo
         from rehue.series import Measured
 
-        traffic = untouched(source, metadata=Metadata.ALL).traffic
+        traffic = traffic_of(source)
         ask = self._connection.meter(traffic).enhance
         return Measured(measure_photo(source, check_options(series=True, **options), ask=ask), traffic)
 

@@ -177,11 +177,16 @@ def open_photo(photo: ImageInput | Source) -> tuple[Source, Path | None]:
         raise type(error)(f"{Path(photo)}: {error}") from error
 
 
+def traffic_of(source: Source) -> Traffic:
+    """Return the meter of one photo, with nothing sent yet."""
+    return Traffic(photos=1, photo_bytes=len(source.data or b""))
+
+
 def untouched(photo: ImageInput | Source, *, metadata: Metadata) -> Result:
     """Open a photo as the result that every job starts from: unchanged, with nothing sent yet."""
     source, path = open_photo(photo)
     source.expect_rendering()
-    traffic = Traffic(photos=1, photo_bytes=len(source.data or b""))
+    traffic = traffic_of(source)
     return Result(status="unchanged", message="", source=source, traffic=traffic, metadata=metadata, path=path)
 
 
