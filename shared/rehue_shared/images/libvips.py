@@ -47,6 +47,14 @@ def to_array(image: pyvips.Image) -> Pixels:
     return pixels
 
 
+def decode_whole(image: pyvips.Image) -> Pixels:
+    """Compute a whole image in one call, on libvips's own threads, so that Python's are free meanwhile."""
+    pixels = np.empty((image.height, image.width, image.bands), DTYPES[image.format])
+    with reading():
+        image.write(pyvips.Image.new_from_memory(pixels.data, image.width, image.height, image.bands, image.format))
+    return pixels
+
+
 def with_profile(image: pyvips.Image, profile: bytes | None) -> pyvips.Image:
     """Return the image with this ICC profile attached."""
     image = image.copy()

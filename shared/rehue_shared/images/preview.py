@@ -13,6 +13,7 @@ from rehue_shared.images.profiles.tables import quantize
 from rehue_shared.images.raster import Raster
 
 _GRAY_SPREAD = 3  # between the channels of a pixel: what compression adds to a gray picture
+_ROWS = 64  # reduced at a time
 _COLORED_SHARE = 0.005  # of the pixels: more than stray ones, less than a red umbrella in a gray street
 
 
@@ -59,9 +60,17 @@ def color_channels(pixels: Pixels) -> Pixels:
 
 def _averaged(pixels: Pixels, size: Size) -> Pixels:
     # Halving is many times faster than averaging by an uneven factor, and a bilinear half is the mean of four.
+    height, width = pixels.shape[:2]
+    if width >= 6 * size[0] and height >= 6 * size[1] and width % 4 == height % 4 == 0:
+        # The same as below, but within the processor's cache, and with no half-size copy.
+        pixels = np.vstack([_halved(_halved(pixels[top : top + _ROWS])) for top in range(0, height, _ROWS)])
     while pixels.shape[1] >= 3 * size[0] and pixels.shape[0] >= 3 * size[1]:
-        pixels = cv2.resize(pixels, ((pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2))
+        pixels = _halved(pixels)
     return np.atleast_3d(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+
+def _halved(pixels: Pixels) -> Pixels:
+    return cv2.resize(pixels, ((pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2))
 
 
 def preview_of(reduced: Raster) -> Preview:

@@ -19,6 +19,7 @@ from rehue_shared.images.attachments.auxiliary import Auxiliary
 from rehue_shared.images.attachments.motion import carry_motion
 from rehue_shared.images.containers import READERS
 from rehue_shared.images.formats import HEAD_BYTES, RAW_SUFFIXES, Format, format_of, is_camera_raw
+from rehue_shared.images.libvips import decode_whole
 from rehue_shared.images.memory import read_array, read_pillow
 from rehue_shared.images.metadata.change import Change
 from rehue_shared.images.metadata.exif import says_adobe_rgb
@@ -124,7 +125,7 @@ class Source:
             raster = self.raster()
             if not isinstance(raster.stored, np.ndarray):
                 _of_thread.held = held = WeakKeyDictionary[Source, Raster]()
-                held[self] = raster = replace(raster, stored=raster.array())
+                held[self] = raster = replace(raster, stored=decode_whole(raster.stored))
                 self._recent = ref(raster)
             return raster
 
