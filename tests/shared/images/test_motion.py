@@ -8,7 +8,8 @@ import pytest
 from rehue.rendering import Frame, copy_file, render_file
 from rehue_shared.choices import Metadata
 from rehue_shared.images import open_image
-from support.image_files import Tint, file_of, opened, small, xmp_values
+from rehue_shared.images.attachments.samsung import Record, write_trailer
+from support.image_files import Tint, file_of, opened, small, xmp_packet, xmp_values
 from support.phone_files import (
     LIVE_PHOTO_ID,
     PLACE,
@@ -98,3 +99,18 @@ def test_a_video_that_has_no_place_is_named(options):
         False,
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "is_kept"), [({}, True), ({"max_size": 50}, False), ({"metadata": "no-location"}, False)]
+)
+def test_a_depth_map_of_googles_or_samsungs_stays_while_no_pixel_moves(options, is_kept):
+    google = "http://ns.google.com/photos/1.0/"
+    xmp = xmp_packet(
+        'GDepth:Data="depths" GImage:Data="original"', GDepth=f"{google}depthmap/", GImage=f"{google}image/"
+    )
+    records = [Record(bytes(4), b"DualShot_DepthMap_1", b"depths"), Record(bytes(4), b"DualShot_1", JPEG + b"original")]
+    for photo in (file_of(small(), "JPEG", xmp=xmp), JPEG + write_trailer(records, b"")[0]):
+        result = render_file(open_image(photo), Tint(), **options)
+        assert (b"depths" in result.data, "depth map" not in result.dropped) == (is_kept, is_kept)
+        assert b"original" not in result.data

@@ -13,7 +13,8 @@ MOTION_VIDEO = b"MotionPhoto_Data"
 _INDEX_START, _INDEX_END, _VERSION = b"SEFH", b"SEFT", 107
 _ENTRY = struct.Struct("<4sII")
 _MAX_RECORDS = 256
-_STALE = {rb"DualShot|DepthMap|SingleShot": "depth map", rb"Re_Edit|Original_Path": "Samsung's edit history"}
+_DEPTH_MAP = re.compile(rb"DualShot|DepthMap|SingleShot")
+_EDIT_HISTORY = re.compile(rb"Re_Edit|Original_Path")
 _WITHOUT_LOCATION = re.compile(rb"MotionPhoto_|Image_UTC_Data|Color_Display_P3|Camera_Capture_Mode|Panorama\w*_Info")
 _NETWORK_COUNTRY = b"MCC_Data"
 
@@ -68,8 +69,10 @@ def carry_records(records: Sequence[Record], change: Change) -> tuple[list[Recor
     """Return the records of an output that shows the whole photo, and the names of what was left out."""
     kept, dropped = [], []
     for record in records:
-        if stale := [name for pattern, name in _STALE.items() if re.search(pattern, record.name)]:
-            dropped += stale
+        if _EDIT_HISTORY.search(record.name):
+            dropped.append("Samsung's edit history")
+        elif _DEPTH_MAP.search(record.name) and not change.keeps_unread_maps:
+            dropped.append("depth map")
         elif record.data.startswith(b"\xff\xd8\xff"):
             dropped.append("further pictures")
         elif record.is_video:

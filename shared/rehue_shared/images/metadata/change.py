@@ -76,5 +76,10 @@ class Change:
         return self.metadata == Metadata.ALL
 
     @property
+    def keeps_unread_maps(self) -> bool:
+        """Whether a map of the picture may be copied unread: no pixel moves, and a location in it would do no harm."""
+        return self.keeps_location and (self.geometry is None or self.geometry.is_identity)
+
+    @property
     def is_cropped(self) -> bool:
         return self.geometry is not None and self.geometry.is_cropped

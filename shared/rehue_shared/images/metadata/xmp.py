@@ -14,7 +14,8 @@ NAMESPACE = "urn:rehue:edit:1"
 
 # Patterns for "namespace name". Each property goes, and is reported under the name beside it, if there is one.
 _STALE = {
-    r"google\.com/photos/(1\.0/(depthmap|image|focus)|dd)/": "depth map",
+    r"google\.com/photos/1\.0/image/": "further pictures",
+    r"google\.com/photos/dd/": "depth map",
     r"xap/1\.0/ Thumbnails$": "thumbnail",
     r"(?i)purl\.org/dc/terms/ provenance$": "content credentials",
     rf"^{NAMESPACE} |^{EXTENSION_NOTE} HasExtendedXMP$": "",
@@ -22,6 +23,7 @@ _STALE = {
     r"hdr-gain-map|HDRGainMap|apple\.com/pixeldatainfo/": "",
     r"google\.com/photos/1\.0/(container/|camera/ (MotionPhoto|MicroVideo))": "",
 }
+_DEPTH_MAP = {r"google\.com/photos/1\.0/(depthmap|focus)/": "depth map"}
 _COLORS = {r"photoshop/1\.0/ (ICCProfile|ColorMode)$": ""}
 _MAKER_NOTES = {r"(?i)google\.com/photos/1\.0/camera/ (hdrp\w*makernote|shot_log_data)$": "maker notes"}
 _CONTACTS = re.compile(r" CiAdr|ns\.useplus\.org/")  # the addresses of a creator or a licensor are rights fields
@@ -34,6 +36,7 @@ def carry_xmp(packets: Sequence[bytes], change: Change) -> tuple[bytes, list[str
     unwanted = {} if change.keeps_location else dict(_MAKER_NOTES)
     if change.geometry:
         unwanted |= _STALE | ({} if change.keeps_profile else _COLORS)
+        unwanted |= {} if change.keeps_unread_maps else _DEPTH_MAP
     for item in tree.walk():
         key = f"{item.namespace} {item.name}"
         names = [name for pattern, name in unwanted.items() if re.search(pattern, key)]
