@@ -18,10 +18,10 @@ MAX_PARTS = 2**19
 """The most chunks or boxes that are read of a file. The largest PNGs have half as many; tiny ones cost memory."""
 
 # The C libraries have no error class for it. libheif also calls a header past its own limits an allocation error,
-# and reports a decoding thread that it cannot start as an unexpected exception.
+# and reports a decoding thread that it cannot start as an unexpected exception. A thread needs memory for its stack.
 _NO_MEMORY = re.compile(
     r"(?i)out of memory|insufficient memory|not enough memory|(cannot|failed to) allocate|bad_alloc"
-    r"|memory allocation (failed|error(?!: security))|unexpected C\+\+ exception"
+    r"|memory allocation (failed|error(?!: security))|unexpected C\+\+ exception|(can't start new|creating) thread"
 )
 
 
@@ -45,7 +45,7 @@ def reporting_memory() -> Iterator[None]:
     """Turn each library's way of running out of memory into one `TooLargeError`."""
     try:
         yield
-    except (MemoryError, pyvips.Error, cv2.error, RuntimeError, OSError) as error:
+    except (MemoryError, pyvips.Error, cv2.error, RuntimeError, OSError, ValueError) as error:
         if not isinstance(error, MemoryError) and not _NO_MEMORY.search(str(error)):
             raise
         advice = "Close other programs, work on fewer photos at once, or scale it down."

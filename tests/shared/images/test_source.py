@@ -182,7 +182,13 @@ def test_a_scanners_infrared_pass_is_named():
 
 @pytest.mark.parametrize(
     "error",
-    [MemoryError(), pyvips.Error("no", "VipsJpeg: Insufficient memory (case 4)"), cv2.error("Failed to allocate")],
+    [
+        MemoryError(),
+        pyvips.Error("no", "VipsJpeg: Insufficient memory (case 4)"),
+        cv2.error("Failed to allocate"),
+        ValueError("Internal error (unexpected C++ exception)"),
+        RuntimeError("can't start new thread"),
+    ],
 )
 def test_running_out_of_memory_is_no_damage(error, files, monkeypatch):
     monkeypatch.setattr(pyvips.Region, "fetch", Mock(side_effect=error))
