@@ -52,9 +52,9 @@ class FloatPainter:
                 self._round(self._original(strip), strip, result[rows])
         return result[:, columns]
 
-    def strips(self, band: Pixels) -> list[slice]:
+    def strips(self, band: Pixels, pixels: int = STRIP_PIXELS) -> list[slice]:
         """Divide a band's rows into those that are best painted at once."""
-        rows = len(band) if self.raster.space.prefers_bands else max(1, STRIP_PIXELS // band.shape[1])
+        rows = len(band) if self.raster.space.prefers_bands else max(1, pixels // band.shape[1])
         return [slice(top, top + rows) for top in range(0, len(band), rows)]
 
     def read(self, strip: Pixels) -> Floats:

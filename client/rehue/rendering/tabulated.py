@@ -10,7 +10,7 @@ import numpy as np
 
 from rehue.corrections.base import Lift, Patch
 from rehue.rendering.color_cache import ColorCache
-from rehue.rendering.painting import ALL, FloatPainter
+from rehue.rendering.painting import ALL, STRIP_PIXELS, FloatPainter
 from rehue_shared.arrays import Bytes
 from rehue_shared.images.profiles.tables import Step, quantize
 from rehue_shared.images.writing import Layout
@@ -77,7 +77,7 @@ class TablePainter:
         return result
 
     def _patch(self, patch: Patch, window: Bytes, top: int, out: Bytes) -> None:
-        for rows in self._floats.strips(window):
+        for rows in self._floats.strips(window, STRIP_PIXELS // 2):  # a patch works on many arrays at once
             colors = self._steps.paint_global(self._floats.read(window[rows]))
             out[rows] = self._floats.write(patch.paint(colors, top + rows.start), window[rows])
 

@@ -41,7 +41,7 @@ ImageInput: TypeAlias = Union[PathLike[str], str, bytes, NDArray[Any], "Image"] 
 Output = TypeVar("Output")
 
 _END_BYTES = 2**18  # every format has its XMP before or after the pixels, so a folder is searched without reading those
-_DECODED_ONCE = 25_000_000  # pixels: a JPEG up to this size spares a second decode, and a larger one its memory
+DECODED_ONCE_PIXELS = 25_000_000  # a JPEG up to this size spares a second decode, and a larger one its memory
 
 # Each thread holds the pixels of the last JPEG that it decoded whole, and only while its source lives. So a list of
 # results holds one photo's pixels, not all.
@@ -66,7 +66,7 @@ class Source:
 
     def expect_rendering(self) -> None:
         """Say that the full-size pixels will be wanted soon, so that one decode may serve them and the previews."""
-        self._will_render = self.width * self.height <= _DECODED_ONCE
+        self._will_render = self.width * self.height <= DECODED_ONCE_PIXELS
 
     @property
     def nbytes(self) -> int:
