@@ -11,7 +11,7 @@ from typing import Self
 from rehue.client import Client
 from rehue.enhance.job import follow
 from rehue.result import Result
-from rehue.ui.edits import Changes, Edits, Settings
+from rehue.ui.edits import Changes, Edits, Settings, shares_place
 from rehue.ui.jobs import EnhanceJob, Outcome, OwnReference, RestoreJob, settings_of, without_pixels
 from rehue.ui.pictures import PREVIEW_SIDE, THUMBNAIL_SIDE, as_jpeg
 from rehue.ui.shelf import Shelf
@@ -141,6 +141,13 @@ class Batch:
         self._photos.pop(photo.id, None)
         self._caches.sources.discard(photo.key)
 
+    def forget(self, reference: str) -> None:
+        """Withdraw the user's confirmations of a reference that has left the library."""
+        for photo in self.photos:
+            with photo.lock:
+                confirmed = tuple(word for word in photo.edits.confirmed if word.reference != reference)
+                photo.edits = photo.edits.model_copy(update={"confirmed": confirmed})
+
     def source(self, photo: Photo) -> Source:
         """Return the opened photo."""
         if source := self._caches.sources.get(photo.key):
@@ -172,9 +179,10 @@ class Batch:
         """Make a change and return its outcome. If there is an error, the photo stays as it was."""
         with photo.lock:
             view = self._view(photo, self.edits_after(photo, changes))
-            named = changes.confirm and changes.confirm.reference
-            if named and all(found.reference != named for found in view.result.objects):
-                raise UsageError(f"“{named}” could not be laid over that part of the photo.")
+            if (word := changes.confirm) and word.reference:
+                there = (found.reference for found in view.result.objects if shares_place(word, found.outline))
+                if word.reference not in there:
+                    raise UsageError(f"“{word.reference}” does not fit that part of the photo.")
             return self._keep(photo, view)
 
     def edits_after(self, photo: Photo, changes: Changes) -> Edits:

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from rehue.restore.found import Confirmation, Outline
+from rehue.restore.verify.outlines import same_place
 from rehue_shared.adjustment.controls import CONTROLS
 from rehue_shared.choices import Metadata, Method, Model, Space
 from rehue_shared.errors import UsageError
@@ -83,14 +84,11 @@ class Edits(Value):
         if confirm := changes.confirm:
             if confirm.outline is not None and len(confirm.outline) != 4:
                 raise UsageError("An outline has four corners.")
-            others = [other for other in self.confirmed if not _same_place(other.outline, confirm.outline)]
+            others = [other for other in self.confirmed if not shares_place(other, confirm.outline)]
             update["confirmed"] = (*others, confirm)[-MAX_OBJECTS:]
         return self.model_copy(update=update)
 
 
-def _same_place(earlier: Outline | None, later: Outline | None) -> bool:
-    """Whether a later word overrules an earlier one. One for the whole photo was given when nothing was found."""
-    if earlier is None or later is None:
-        return True
-    center, corners = np.mean(earlier, axis=0), np.array(later)
-    return bool((np.abs(center - corners.mean(axis=0)) < np.ptp(corners, axis=0) / 4).all())
+def shares_place(word: Confirmation, outline: Outline | None) -> bool:
+    """Whether a confirmation is about this place. No outline stands for the whole photo."""
+    return word.outline is None or outline is None or same_place(np.array(word.outline), np.array(outline))

@@ -1,7 +1,6 @@
 """The two jobs as values: each holds all that its outcome depends on, so an outcome is current while its job is."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -14,7 +13,7 @@ from rehue.result import Result, untouched
 from rehue.ui.edits import Edits
 from rehue_shared.adjustment.controls import CONTROLS
 from rehue_shared.choices import Metadata, Method, Model, Space
-from rehue_shared.errors import EmptyLibraryError
+from rehue_shared.errors import EmptyLibraryError, NotFoundError, UsageError
 from rehue_shared.images import Source, open_image
 
 VARIANTS = 4  # a row of thumbnails on a phone
@@ -98,10 +97,14 @@ class RestoreJob:
             if result.recipe or result.candidates:
                 return Outcome(result, matched_own=True)
 
-        nothing = untouched(source, metadata=Metadata.NO_LOCATION)
-        outcome = Outcome(replace(nothing, status="no_match", message="The library is empty."), empty_library=True)
-        with suppress(EmptyLibraryError):
+        try:
             outcome = Outcome(restore(client, each=True, within=self.within, confirmed=self.confirmed))
+        except EmptyLibraryError:
+            nothing = untouched(source, metadata=Metadata.NO_LOCATION)
+            outcome = Outcome(replace(nothing, status="no_match", message="The library is empty."), empty_library=True)
+        except NotFoundError:
+            missing = {f"the folder “{self.within}”": self.within, "a reference that you chose": self.confirmed}
+            raise UsageError(f"The library lacks {' or '.join(filter(missing.get, missing))}.") from None
         if outcome.result.recipe or not self.instead:
             return outcome
         enhanced = self.instead.run(client, source).result

@@ -5,6 +5,7 @@ from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import unquote
 
+import jsonschema_rs
 import numpy as np
 import pytest
 import schemathesis
@@ -13,8 +14,9 @@ from PIL import Image
 import rehue
 from rehue.ui.app import create_app
 from rehue.ui.uploads import MAX_UPLOAD_BYTES
+from support.binder import CARDS, binder_page, card
 from support.location import has_location, located
-from support.page import small_dull, unzipped
+from support.page import size_of, small_dull, unzipped
 from support.pictures import dull, picture, saved, shot
 
 NAME = "café/宇宙 100%.png"
@@ -148,6 +150,24 @@ def test_a_series_comes_back_as_a_zip_under_safe_names(http, client):
     assert list(files) == [row["output"] for row in rows] == ["photo/up.jpg", "Same.jpg", "same (2).jpg"]
     assert list(files.values()) == [result.encode().data for result in client.enhance(photos, series=True)]
     assert len(http.post("/api/enhance?series&output=report", files=form).json()) == 3
+
+
+def test_each_object_comes_back_in_a_zip_named_by_its_fields(http, client):
+    for number, name in enumerate(CARDS):
+        client.references.add(f"{name}.jpg", saved(card(name)), fields={"SKU": f"00{number}"})
+    photo = saved(binder_page(map(card, CARDS)))
+    response = http.post("/api/restore?each&pad=1:1&name={sku}", content=photo)
+    files, rows = unzipped(response.content)
+    assert list(files) == [row["output"] for row in rows] == ["000.jpg", "001.jpg", "002.jpg", "003.jpg"]
+    assert all(len(set(size_of(data))) == 1 for data in files.values())
+
+    described = http.get("/openapi.json").json()
+    report = http.post("/api/restore?output=report&link=3g", content=photo).json()
+    assert sorted(found["fields"]["SKU"] for found in report["objects"]) == ["000", "001", "002", "003"]
+    jsonschema_rs.validate({"$ref": "#/components/schemas/Report", "components": described["components"]}, report)
+    schemas = described["components"]["schemas"]
+    assert report.keys() <= schemas["Report"]["properties"].keys()
+    assert report["objects"][0].keys() == schemas["FoundObject"]["properties"].keys()
 
 
 @pytest.mark.usefixtures("stocked")

@@ -6,12 +6,14 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
+from rehue import Confirmation
 from rehue.ui import batch as batches
 from rehue.ui import spool
 from rehue.ui.batch import Batch, BatchFullError, Caches
 from rehue.ui.edits import Changes, Settings
 from rehue.ui.shelf import Shelf
 from rehue_shared.errors import UsageError
+from support.binder import page_with_a_doubt
 from support.page import small_dull
 from support.pictures import saved
 from support.waiting import until
@@ -89,3 +91,20 @@ def test_a_batch_that_has_ended_is_gone(batch, http, workspace):
     http.delete(f"/api/batches/{batch.id}")
     assert http.get(f"/api/batches/{batch.id}").json()["type"] == "urn:rehue:batch-gone"
     assert not workspace.caches.sources.items()
+
+
+def test_a_confirmation_ends_with_its_reference_and_a_missing_folder_is_named(batch, http, client):
+    batch.settings = Settings(job="restore")
+    photo = batch.add("page.jpg", saved(page_with_a_doubt(client.references)))
+    doubt = batch.view(photo).result.candidates[0]
+    assert not batch.edit(photo, Changes(confirm=Confirmation("astronaut 8.jpg", doubt.outline))).result.doubtful
+    http.delete("/api/references", params={"name": "astronaut 8.jpg"})
+    shown = http.put(f"/api/batches/{batch.id}", json={"job": "restore"}).json()
+    assert shown["photos"][0]["state"] == "waiting"
+    assert {"coffee.jpg", "astronaut 8.jpg"} & {found.reference for found in batch.view(photo).result.objects} == {
+        "coffee.jpg"
+    }
+
+    batch.settings = Settings(job="restore", within="stamps")
+    with pytest.raises(UsageError, match="lacks the folder “stamps”"):
+        batch.view(photo)

@@ -60,6 +60,8 @@ def add_catalog(workspace: TheWorkspace, catalog: CatalogBody) -> Json:
 def remove_reference(workspace: TheWorkspace, name: str) -> None:
     workspace.client.references.remove(name)
     workspace.library_changes += 1
+    for batch in workspace.batches.items():
+        batch.forget(name)
 
 
 def _listed(items: Sequence[object]) -> Json:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from support.binder import page_with_a_doubt
 from support.page import mean_color, small_dull, unzipped
 from support.pictures import saved
 from support.waiting import PATIENCE_SECONDS, until
@@ -98,6 +99,22 @@ def firefox(tmp_path_factory):
         session = http.base_url = f"{address}/{answer.json()['value']['sessionId']}"
         stack.callback(http.delete, session)
         yield Firefox(http, downloads)
+
+
+def test_a_page_of_cards_goes_from_picking_to_a_zip(firefox, http, client, tmp_path):
+    (photo := tmp_path / "page.jpg").write_bytes(saved(page_with_a_doubt(client.references)))
+    firefox.call("url", url=str(http.base_url))
+    firefox.click("//input[@value='restore']")
+    firefox.choose("Choose photos", [photo])
+    firefox.settled("3 objects restored")
+    firefox.press("astronaut 8.jpg")
+    firefox.settled("4 objects restored")
+    firefox.call("refresh")
+    firefox.settled("4 objects restored")
+    firefox.click("//input[@data-setting='crop']")
+    files, rows = firefox.download_all()
+    assert list(files) == [f"page-{number}.jpg" for number in range(1, 5)]
+    assert rows[-1]["reference"] == "astronaut 8.jpg"
 
 
 def test_dull_photos_go_from_picking_to_a_zip(firefox, http, client, tmp_path):

@@ -12,7 +12,7 @@ import rehue
 from rehue.ui.app import create_app
 from rehue_server.store import open_store
 from rehue_server.tokens import Tokens
-from support.binder import binder_page, card
+from support.binder import CARDS, binder_page, card, page_with_a_doubt
 from support.bodies import stocked_folder
 from support.location import has_location, located
 from support.page import (
@@ -42,6 +42,43 @@ on_a_desktop = pytest.mark.parametrize("screen", ["desktop"])
 
 def strip(page):
     return page.get_by_role("list", name="Photos").get_by_role("button")
+
+
+def test_a_page_of_cards_goes_from_picking_to_a_zip_with_a_doubt_settled(page, client):
+    cards = page_with_a_doubt(client.references)
+    client.references.apply_catalog(b"file;SKU\ncoffee;001\nmotorcycle;002\ntissue;003\nastronaut 8;008\n")
+    choose_job(page, "Restore")
+    choose(page, "Choose photos", file("stranger.jpg", small_dull("cat")), file("page.jpg", located(cards)))
+    expect(strip(page).first).to_have_accessible_name("page.jpg, to check")
+    expect(strip(page).last).to_have_accessible_name("stranger.jpg, no match")
+    strip(page).first.click()
+    settled(page, "3 objects restored")
+    expect(page.locator("#outlines polygon")).to_have_count(4)
+    expect(page.locator(".doubt .choice img")).to_have_count(2)
+    expect(page.locator(".doubt .choice img").first).not_to_have_js_property("naturalWidth", 0)
+    page.locator(".doubt").get_by_role("button", name="astronaut 8.jpg").tap()
+    settled(page, "4 objects restored")
+    expect(page.locator(".doubt")).to_have_count(0)
+
+    page.get_by_label("Crop", exact=True).check()
+    expect(page.locator("#outlines polygon")).to_have_count(0)
+    settled(page, "4 objects restored")
+    frame = page.locator("#comparison").bounding_box()
+    assert frame["width"] / frame["height"] == pytest.approx(3 / 4, abs=0.02)
+    for part in (page.locator("#comparison"), button(page, "Download")):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    page.locator(".object", has_text="tissue.jpg").tap()
+    assert download(page)[0] == "page-3.rehue.jpg"
+
+    page.get_by_text("Options").click()
+    page.get_by_label("Pad crops").select_option("1:1")
+    page.get_by_label("File names").fill("{sku}")
+    name, data = download(page, "Download all")
+    told(page, "4 pictures and the report")
+    files, rows = unzipped(data)
+    assert (name, list(files)) == ("rehue.zip", ["001.jpg", "002.jpg", "003.jpg", "008.jpg"])
+    assert [row["SKU"] for row in rows] == ["", "001", "002", "003", "008"]
+    assert all(len(set(size_of(data))) == 1 and not has_location(data) for data in files.values())
 
 
 def test_twenty_dull_photos_go_from_picking_to_a_zip_with_a_series_brightened(page, client):
@@ -182,6 +219,19 @@ def test_each_dead_end_offers_a_way_on_and_no_result_outlives_its_reference(page
     visit(page, "Photos")
     expect(button(page, "Pick its reference")).to_be_visible()
     expect(page.locator("#result")).to_be_hidden()
+
+
+def test_the_library_is_searched_for_what_a_doubt_shows(page, client):
+    choose_job(page, "Restore")
+    choose(page, "Choose photos", file("page.jpg", page_with_a_doubt(client.references)))
+    for search, name in [("tiss", "tissue.jpg"), ("NAUT 3", "astronaut 3.jpg")]:
+        press(page, "Search the library")
+        page.get_by_role("searchbox").fill(search)
+        expect(page.locator("#finder .choice")).to_have_count(1)
+        answer(page, name)
+        told(page, "“tissue.jpg” does not fit")
+    settled(page, f"{len(CARDS)} objects restored")
+    expect(page.locator("#objects .title").last).to_have_text("astronaut 3.jpg")
 
 
 def test_a_downloads_outcome_is_told_by_name_wherever_the_user_has_gone(page):
