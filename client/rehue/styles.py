@@ -96,7 +96,7 @@ class Styles:
             body = batch.to_bytes()
             self._service.upload_signatures(summary.name, job, number, body)
             summary.bytes_up += len(body)
-        self._wait(summary.name, job, report)
+        self.wait(summary.name, job, report)
         summary.message = self.show(summary.name).message
         return summary
 
@@ -113,7 +113,8 @@ class Styles:
         """List the styles that are ready, by name."""
         return self._service.list_styles()
 
-    def _wait(self, name: str, job: str, report: Progress) -> None:
+    def wait(self, name: str, job: str, report: Progress) -> None:
+        """Follow a training whose signatures have been uploaded, to its end."""
         training, heard = self._service.start_training(name, job), time.monotonic()
         while training.state in ("queued", "running"):
             report("training", training.progress)

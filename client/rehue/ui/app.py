@@ -1,7 +1,8 @@
 """The app: the static page, the routes that it calls, and those for apps."""
 
 import mimetypes
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -25,7 +26,7 @@ def create_app(client: Client, *, secret: str = "", origins: Sequence[str] = ())
     """Return the app. Without a secret it answers under loopback names only."""
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, lifespan=_ending_tasks)
     app.state.workspace = Workspace(client)
     app.add_middleware(Guard, secret=secret, origins={check_origin(origin) for origin in origins})
     answer_errors_as_problems(app)
@@ -46,3 +47,11 @@ def create_app(client: Client, *, secret: str = "", origins: Sequence[str] = ())
         return {"status": "ok"}
 
     return app
+
+
+@asynccontextmanager
+async def _ending_tasks(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    tasks = app.state.workspace.tasks
+    for task in tasks.all():
+        tasks.dismiss(task.id)

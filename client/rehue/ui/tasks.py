@@ -79,6 +79,10 @@ class Tasks:
         """List those that have not been dismissed."""
         return self._tasks.items()
 
+    def is_training(self, style: str) -> bool:
+        """Whether a task is training this style now."""
+        return any(task.running and (task.kind, task.name) == ("training", style) for task in self.all())
+
     def get(self, id: str) -> Task:
         """Return a task, or raise `TaskGoneError`."""
         if task := self._tasks.get(id):

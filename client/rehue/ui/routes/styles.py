@@ -36,7 +36,7 @@ def check(workspace: TheWorkspace, photos: int, name: str = "") -> Json:
     require_enough(photos)
     if photos > MAX_FAVORITES:
         raise TooLargeError(f"The page takes {MAX_FAVORITES} favorites at most. Choose fewer.")
-    if any(task.running and (task.kind, task.name) == ("training", name) for task in workspace.tasks.all()):
+    if workspace.tasks.is_training(name):
         raise UsageError(f"“{name}” is in training now. Wait for that to end, or choose another name.")
     names = [style.name for style in workspace.client.styles.list()]
     if name not in names and len(names) >= MAX_STYLES:

@@ -1,17 +1,22 @@
 """The routes through which the page follows its tasks."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Response
 
 from rehue.ui.answers import archive_response
 from rehue.ui.descriptions import Json
-from rehue.ui.tasks import TaskGoneError
-from rehue.ui.workspace import TheWorkspace
+from rehue.ui.tasks import Task, TaskGoneError
+from rehue.ui.workspace import TheWorkspace, Workspace
+from rehue_shared.errors import RehueError
 
 router = APIRouter(prefix="/tasks")
 
 
 @router.get("")
-async def list_tasks(workspace: TheWorkspace) -> list[Json]:
+def list_tasks(workspace: TheWorkspace) -> list[Json]:
+    with suppress(RehueError):  # a server that is away must not hide the ZIPs
+        _adopt_trainings(workspace)
     return [task.describe() for task in workspace.tasks.all()]
 
 
@@ -30,3 +35,16 @@ async def task_file(workspace: TheWorkspace, id: str) -> Response:
 @router.delete("/{id}", status_code=204)
 async def dismiss_task(workspace: TheWorkspace, id: str) -> None:
     workspace.tasks.dismiss(id)
+
+
+def _adopt_trainings(workspace: Workspace) -> None:
+    """Follow the trainings that were begun elsewhere, or by an earlier process."""
+    styles = workspace.client.styles
+
+    def wait(task: Task) -> Json:
+        styles.wait(task.name, task.id, task.advance)
+        return {"photos": next((style.photos for style in styles.list() if style.name == task.name), 0)}
+
+    for training in workspace.client.service.list_trainings():
+        if training.state in ("queued", "running") and not workspace.tasks.is_training(training.style):
+            workspace.tasks.start(Task(training.job, "training", training.style), wait)

@@ -176,6 +176,16 @@ def test_back_returns_to_the_picker_and_a_reload_keeps_the_job(page, client):
     expect(strip(page)).to_have_count(1)
 
 
+def test_a_reload_tells_of_photos_that_had_not_been_sent(page):
+    page.route("**/photos?name=late*", lambda _route: None)
+    page.on("dialog", lambda dialog: dialog.accept())
+    choose(page, "Choose photos", file("early.jpg", small_dull("cat")), file("late.jpg", small_dull("cat")))
+    settled(page, "Enhanced")
+    page.reload()
+    told(page, "Some photos had not been sent yet")
+    expect(strip(page)).to_have_accessible_name("early.jpg, enhanced")
+
+
 def test_enhancing_instead_keeps_the_location_out_and_holds_for_one_photo(page):
     choose_job(page, "Restore")
     choose(page, "Choose photos", file("home.jpg", located(small_dull("cat"))))

@@ -13,7 +13,7 @@ import { showBatch } from "./workbench.js";
 const [picker, workbench, resume, link] = ["picker", "workbench", "resume", "photo-link"].map(byId);
 let batch; // It stays at hand behind the picker, until other photos take its place.
 let sending = Promise.resolve();
-let unsent = 0;
+let unsent = 0; // Picks whose photos are not all with the process yet.
 
 const batchAddress = () => `#photo/${batch.id}/${batch.selected.id}`;
 const isAtWork = () => !workbench.hidden && !byId("photo-view").hidden;
@@ -22,6 +22,11 @@ const isAtWork = () => !workbench.hidden && !byId("photo-view").hidden;
 function pointLink(hash) {
   link.hash = hash;
   sessionStorage.setItem("place", hash);
+}
+
+function countUnsent(more) {
+  unsent += more;
+  sessionStorage.setItem("unsent", unsent);
 }
 
 function adopt(next) {
@@ -91,11 +96,11 @@ function take(images) {
   const joining = isAtWork();
   const stopper = new AbortController();
   const activity = new Activity(`Sending ${count(images.length, "photo")} to rehue`, { stop: () => stopper.abort() });
-  unsent += 1;
+  countUnsent(1);
   sending = sending
     .then(() => send(images, joining && batch, activity, stopper.signal))
     .catch((error) => activity.fail("No photo was opened", error, { "Try again": () => take(images) }))
-    .finally(() => (unsent -= 1));
+    .finally(() => countUnsent(-1));
 }
 
 async function send(images, joined, activity, signal) {
@@ -162,5 +167,10 @@ byId("shoot-photo").addEventListener("click", () => pick(take, { camera: true })
 document.addEventListener("visibilitychange", () => document.hidden || refreshBatch());
 addEventListener("online", refreshBatch);
 addEventListener("beforeunload", (event) => unsent && event.preventDefault());
+// Phones reload without asking.
+if (Number(sessionStorage.getItem("unsent"))) {
+  announce({ title: "Some photos had not been sent yet", text: "Add those that the strip lacks.", failed: true });
+  countUnsent(0);
+}
 
 export const photosView = { enter, take };

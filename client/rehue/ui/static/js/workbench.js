@@ -73,7 +73,7 @@ function draw() {
   if (cropping === !crop) editor.crop = crop ? 0 : null; // The setting has just changed, and that must be seen.
   cropping = crop;
   if (editor.crop === undefined && crop && crops === 1) editor.crop = 0;
-  const shownCrop = (editor.crop ?? crops) < crops ? editor.crop : undefined;
+  const shownCrop = outcome?.objects[editor.crop]?.crop ? editor.crop : undefined;
 
   if (editor.drawn !== (photo.error ?? outcome ?? job)) drawPanel(outcome, hasResult);
   for (const [place, button] of [...byId("objects").querySelectorAll(".object")].entries()) {
@@ -151,6 +151,10 @@ strength.addEventListener("input", () => {
   editor.preview(strengthEdit());
 });
 strength.addEventListener("change", () => editor.edit(strengthEdit()));
+// A slider that is let go where it started sends no "change".
+byId("result").addEventListener("pointerup", () =>
+  setTimeout(() => editor.draft && !editor.photo.pending && editor.edit(editor.draft)),
+);
 whole.addEventListener("click", () => editor.showCrop(null));
 byId("reset").addEventListener("click", () => editor.edit({ reset: true }));
 byId("download-all").addEventListener("click", () => downloadAll(editor.batch));
