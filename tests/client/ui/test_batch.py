@@ -13,7 +13,7 @@ from rehue.ui.batch import Batch, BatchFullError, Caches
 from rehue.ui.edits import Changes, Settings
 from rehue.ui.shelf import Shelf
 from rehue_shared.errors import UsageError
-from support.binder import page_with_a_doubt
+from support.binder import card, page_with_a_doubt
 from support.page import small_dull
 from support.pictures import saved
 from support.waiting import until
@@ -93,9 +93,12 @@ def test_a_batch_that_has_ended_is_gone(batch, http, workspace):
     assert not workspace.caches.sources.items()
 
 
-def test_a_confirmation_ends_with_its_reference_and_a_missing_folder_is_named(batch, http, client):
+def test_a_confirmation_must_fit_and_ends_with_its_reference_and_a_missing_folder_is_named(batch, http, client):
     batch.settings = Settings(job="restore")
     photo = batch.add("page.jpg", saved(page_with_a_doubt(client.references)))
+    client.references.add("cat.jpg", saved(card("cat")))
+    with pytest.raises(UsageError, match="does not fit"):
+        batch.edit(photo, Changes(confirm=Confirmation("cat.jpg")))
     doubt = batch.view(photo).result.candidates[0]
     assert not batch.edit(photo, Changes(confirm=Confirmation("astronaut 8.jpg", doubt.outline))).result.doubtful
     http.delete("/api/references", params={"name": "astronaut 8.jpg"})

@@ -1,6 +1,7 @@
 """The Photos view."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pillow_heif
@@ -9,9 +10,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import rehue
+from rehue.enhance.job import adjusted
 from rehue.ui.app import create_app
 from rehue_server.store import open_store
 from rehue_server.tokens import Tokens
+from rehue_shared.adjustment.controls import CONTROLS
 from support.binder import CARDS, binder_page, card, page_with_a_doubt
 from support.bodies import stocked_folder
 from support.location import has_location, located
@@ -34,7 +37,7 @@ from support.page import (
     unzipped,
     visit,
 )
-from support.pictures import picture, saved, shot
+from support.pictures import saved, shot
 from support.servers import running_server
 
 on_a_desktop = pytest.mark.parametrize("screen", ["desktop"])
@@ -234,14 +237,17 @@ def test_each_dead_end_offers_a_way_on_and_no_result_outlives_its_reference(page
 def test_the_library_is_searched_for_what_a_doubt_shows(page, client):
     choose_job(page, "Restore")
     choose(page, "Choose photos", file("page.jpg", page_with_a_doubt(client.references)))
-    for search, name in [("tiss", "tissue.jpg"), ("NAUT 3", "astronaut 3.jpg")]:
-        press(page, "Search the library")
-        page.get_by_role("searchbox").fill(search)
+    for way, number in [("Search the library", 3), ("Choose another reference than astronaut 3.jpg", 8)]:
+        press(page, way)
+        page.get_by_role("searchbox").fill(f"NAUT {number}")
         expect(page.locator("#finder .choice")).to_have_count(1)
-        answer(page, name)
-        told(page, "“tissue.jpg” does not fit")
-    settled(page, f"{len(CARDS)} objects restored")
-    expect(page.locator("#objects .title").last).to_have_text("astronaut 3.jpg")
+        answer(page, f"astronaut {number}.jpg")
+        expect(page.locator("#objects .title").last).to_have_text(f"astronaut {number}.jpg")
+        settled(page, f"{len(CARDS)} objects restored")
+    press(page, "Undo my changes")
+    press(page, "None of these")
+    expect(strip(page)).to_have_accessible_name("page.jpg, restored")
+    settled(page, "3 objects restored")
 
 
 def test_a_downloads_outcome_is_told_by_name_wherever_the_user_has_gone(page):
@@ -279,15 +285,15 @@ def test_a_file_that_is_no_picture_closes_nothing(page, tmp_path):
     settled(page, "Enhanced")
 
 
-def test_a_good_photo_is_either_left_or_enhanced_and_never_both(page):
-    gray_ramp = np.uint8(np.broadcast_to(np.linspace(0, 255, 200)[:, None], (150, 200, 3)))
-    choose(page, "Choose photos", file("good.jpg", picture("astronaut")[::3, ::3].copy()), file("ramp.jpg", gray_ramp))
-    expect(page.locator("#tally")).to_have_text("2 photos")
-    page.get_by_role("button", name="good as it is").first.click()
+def test_a_variant_of_a_good_photo_is_only_called_enhanced(page, client, monkeypatch):
+    changed = client.enhance(small_dull("cat"))
+    left = changed.with_recipe(adjusted(changed.recipe, dict.fromkeys(CONTROLS, 0)), "Left as it is.")
+    monkeypatch.setattr(client, "enhance", lambda *_, **__: replace(left, variants=(changed,)))
+    choose(page, "Choose photos", file("good.jpg", small_dull("cat")))
     settled(page, "Good as it is")
-    page.get_by_label("Contrast").fill("0.5")
+    page.get_by_role("radio", name="Variant 2").check()
     settled(page, "Enhanced")
-    assert not re.search("as it is|ranked", page.locator("#result").inner_text())
+    assert not re.search("as it is|ranked", page.locator("#workbench").inner_text())
 
 
 def test_a_finger_moves_the_divider_across_and_not_while_it_scrolls(page):

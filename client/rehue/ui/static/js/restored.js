@@ -32,7 +32,7 @@ export function marksOf({ objects, doubts, status }, editor) {
     return { outline, label: objects.length > 1 && String(place + 1), onclick: () => crop && editor.showCrop(place) };
   });
   return [
-    ...outlined.filter((_, place) => objects[place].shape !== "scene"),
+    ...(objects.length === 1 && objects[0].shape === "scene" ? [] : outlined),
     ...doubts.map(({ outline }, place) => ({ outline, label: "?", doubtful: true, onclick: toDoubt(place) })),
     ...(gray && !["restored", "no_match"].includes(status) ? [{ spot: gray }] : []),
   ];
