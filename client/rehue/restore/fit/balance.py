@@ -24,9 +24,10 @@ MAX_GAMMA = 1.3
 LEAST_PRODUCT_GAMMA = 0.95  # catalogs are pale on purpose, and a shop that followed them would look hazy
 LIFTING_GAMMA = 0.85  # the least in a dark photo, where a bright background holds the exposure back
 MAX_CAST = 1.7  # of a channel's gain, beside the other two
-# How far past gray a cast may take a photo on the photo's own word. At 2 its cast would only change sides.
-OVERSHOOT_OF_PRINT, OVERSHOOT_OF_SCENE = 1.6, 2  # inks and varnish mislead more than another view does
+# How far past gray a print's cast may take a photo on the photo's own word. At 2 its cast would only change sides.
+OVERSHOOT = 1.6
 SHOULDER = 12  # higher takes the cast out of paler colors, and leaves less room below white
+GENTLE_SHOULDER = 5  # around a rectangle, where a bright table matters only if it clips
 
 # A print's inks and the camera's saturation hide the light's color, which its pale grays show.
 NEUTRAL = 0.3  # the saturation at which a pair has a quarter of its weight
@@ -93,7 +94,7 @@ def fit_balance(preview: Preview, pairs: Pairs, shape: Shape, *, is_rectangle: b
     cast = _cast_of_print(pairs, photo)
     bright = pairs.weight * luma(pairs.wanted) ** 2  # glare adds least, in proportion, to bright parts
     exposure = (bright @ luma(pairs.wanted) + 1e-3) / (bright @ luma(pairs.seen * np.exp(cast)) + 1e-3)
-    return _balance(cast, 1, float(np.clip(exposure**EXPOSURE_SHARE, *AROUND_A_RECTANGLE)))
+    return _balance(cast, 1, float(np.clip(exposure**EXPOSURE_SHARE, *AROUND_A_RECTANGLE)), GENTLE_SHOULDER)
 
 
 def _cast_of_print(pairs: Pairs, photo: Floats) -> Floats:
@@ -111,7 +112,7 @@ def _cast_of_print(pairs: Pairs, photo: Floats) -> Floats:
         np.interp(weight @ brightest, DIM, (LEAST_SHARE, 1)),
         np.interp(np.sqrt(weight @ (ratios - weight @ ratios) ** 2).mean(), INCONSISTENT, (1, LEAST_SHARE)),
     )
-    return _supported(cast - cast.mean(), photo, float(reliability), OVERSHOOT_OF_PRINT)
+    return _supported(cast - cast.mean(), photo, float(reliability), OVERSHOOT)
 
 
 def _supported(cast: Floats, photo: Floats, least: float, overshoot: float) -> Floats:
@@ -140,12 +141,12 @@ def _for_scene(pairs: Pairs, photo: Floats) -> Balance:
         float(np.interp(estimate.scatter, bounds, (1, LEAST_SHARE))) for bounds in (RELATED, SAME_SHOOT)
     )
 
-    cast = _supported(estimate.cast, photo, (related + same_shoot) / 2, OVERSHOOT_OF_SCENE)
+    cast = _supported(estimate.cast, photo, (related + same_shoot) / 2, overshoot=1 + related)
 
     level, gamma = float(luma(photo).mean()) + 1e-3, estimate.gamma**related
     change = estimate.exposure * level ** (estimate.gamma - 1)
     needed = float(np.median([1, change, WELL_EXPOSED / level]))
-    change = needed * (change / needed) ** (related if change > needed else same_shoot)
+    change = needed * (change / needed) ** (related if change > needed else same_shoot**2)
     return _spare_highlights(_balance(cast, gamma, change / level ** (gamma - 1)), photo, related)
 
 
@@ -175,10 +176,10 @@ def _estimate(pairs: Pairs, *, clipped: float, least_gamma: float) -> _Estimate:
     return _Estimate((gains - gains.mean()) / gamma, gamma, float(np.exp(gains.mean())), scatter)
 
 
-def _balance(cast: Floats, gamma: float, exposure: float) -> Balance:
+def _balance(cast: Floats, gamma: float, exposure: float, shoulder: float = SHOULDER) -> Balance:
     gains = np.clip(np.exp(cast), 1 / MAX_CAST, MAX_CAST).astype(float).round(4).tolist()
     exposure = float(np.clip(exposure, 1 / MAX_GAIN, MAX_GAIN))
-    return Balance(gains=gains, shoulder=SHOULDER, gamma=round(gamma, 4), exposure=round(exposure, 4))
+    return Balance(gains=gains, shoulder=shoulder, gamma=round(gamma, 4), exposure=round(exposure, 4))
 
 
 def _spare_highlights(balance: Balance, photo: Floats, closeness: float) -> Balance:
