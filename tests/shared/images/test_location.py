@@ -9,7 +9,7 @@ from rehue.rendering import Frame, copy_file, render_file
 from rehue_shared.choices import Metadata
 from rehue_shared.errors import OutputError
 from rehue_shared.images import open_image
-from rehue_shared.images.metadata.location import names_location
+from rehue_shared.images.metadata.location import holds_coordinates, names_location
 from rehue_shared.images.metadata.movie import movie_without_location
 from support.image_files import exif_with, file_of, small, with_chunk, with_resources, xmp_packet, xmp_values
 from support.mutations import mutations
@@ -29,6 +29,31 @@ def test_names_of_places_are_told_from_others():
     assert [name for name in OTHERS.split() if names_location(name)] == []
 
 
+POSITIONS = """48.8583, 2.2945
+-33.856784 151.215297 12.5
+https://maps.example/@48.858370,2.294481,17z
+https://maps.example/?q=51.5007%2C-0.1246
+https://maps.example/#map=17/48.85837/2.29448
+48°51'30.1"N 2°17'40.1"E
+48° 51\u2032 N, 2° 17\u2032 E
+48 deg 51' 30.13" N, 2 deg 17' 40.13" E
+2024/05/01 12:00:00 N48.858370 E2.294481 48km/h
+48,8583N 2,2945E
+S 33° 51.407 E 151° 12.918
+4851.5022N,00217.6689E"""
+NO_POSITIONS = """d 0.412345 0.523456
+1.002000000,0.000000000,12.000000000,0.031000000
+3713.2900, 2671.5500
+f/2.8, 1/250 s, 12.50 EUR
+2024-05-01T12:00:00.123456+02:00
+Nikon D850 S 24-70 E"""
+
+
+def test_coordinates_are_told_from_other_numbers():
+    assert [text for text in POSITIONS.splitlines() if not holds_coordinates(text)] == []
+    assert [text for text in NO_POSITIONS.splitlines() if holds_coordinates(text)] == []
+
+
 def vendor(attributes="", elements=""):
     return xmp_packet(attributes, elements, v="http://example.org/drone/")
 
@@ -37,6 +62,7 @@ HIDING_PLACES = {
     "a vendor's field": file_of(PHOTO, "JPEG", xmp=vendor('v:LRFTargetLat="48.8583"')),
     "JSON in XMP": file_of(PHOTO, "JPEG", xmp=vendor(elements='<v:Info>{"lat": 48.8583}</v:Info>')),
     "a comment": file_of(PHOTO, "JPEG", comment=b"Shot at " + PLACE),
+    "a map's link": file_of(PHOTO, "JPEG", xmp=vendor('v:Source="https://maps.example/@48.8583,2.2945"')),
     "EXIF's comment": file_of(
         PHOTO, "JPEG", exif=exif_with(UserComment=b"UNICODE\0" + "Lat=48.8583".encode("utf-16-le"))
     ),
