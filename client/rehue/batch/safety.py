@@ -13,7 +13,7 @@ from rehue.batch.plan import Task, is_recipe_or_lut
 from rehue.batch.table import REPORT_START
 from rehue_shared.errors import OutputError, UsageError
 from rehue_shared.files import file_status, have_same_bytes, identity, read_start
-from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, is_rehue_output, sniff_format
+from rehue_shared.images import IMAGE_SUFFIXES, RAW_SUFFIXES, is_rehue_output
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 
@@ -27,7 +27,9 @@ class Safety:
         """`given` are the paths that the user named as inputs. `numbered` is a template under which no names clash."""
         self._options, self._ledger, self._numbered = options, ledger, numbered
         read = [*given, *(task.photo.path for task in tasks)]
-        self._input_folders = {real(folder) for folder in {path if is_folder(path) else path.parent for path in read}}
+        linked = [real(path) for path in read if os.path.islink(path)]  # noqa: PTH114 (never raises)
+        folders = {path if is_folder(path) else path.parent for path in (*read, *linked)}
+        self._input_folders = set(map(real, folders))
         read += [sidecar.path for task in tasks for sidecar in task.sidecars.values()]
         self._inputs = {identity(path) for path in read} - {None}
         self._claims: dict[str, list[Input]] = defaultdict(list)
@@ -66,7 +68,7 @@ class Safety:
             for key, path in found.items()
             if set(self._claims.get(key, ())) <= {task.photo}
             and identity(path) not in self._inputs
-            and self._is_rehues(path)
+            and (self._is_rehues(path) or _is_copied_sidecar(path, task))
         ]
 
     def _is_original(self, path: Path, task: Task) -> bool:
@@ -74,8 +76,7 @@ class Safety:
         if self._input_folders.isdisjoint((real(path.parent) / path.name).parents):
             return False
         status, sidecar = file_status(path), task.sidecars.get(path)
-        is_picture_name = path.suffix.lower() in IMAGE_SUFFIXES
-        if not (status and status.st_size) or (is_picture_name and path.is_file() and not sniff_format(path)):
+        if not (status and status.st_size):
             return False
         return not (self._is_rehues(path) or have_same_bytes(path, sidecar.path if sidecar else task.photo.path))
 
@@ -100,6 +101,10 @@ def check_report_path(options: BatchOptions) -> None:
         raise OutputError(f"{path} is not a report as rehue wrote it, so it is never replaced. Choose another name.")
     if status and not (options.overwrite or options.skip_existing):
         raise OutputError(f"{path} exists already. Use --overwrite to replace it, or choose another name.")
+
+
+def _is_copied_sidecar(path: Path, task: Task) -> bool:
+    return path in task.sidecars and have_same_bytes(path, task.sidecars[path].path)
 
 
 def _key(path: Path) -> str:

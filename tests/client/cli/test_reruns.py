@@ -32,6 +32,32 @@ def test_an_original_among_the_inputs_is_never_replaced(photo, original, argumen
     assert "not written by rehue" in run.err
 
 
+def test_an_original_that_cannot_be_read_is_not_replaced_either():
+    put(Path("ph/a.jpg"), DULL)
+    damaged = put(Path("ph/best/a.jpg"), bytes(512) + OTHER[512:])
+    assert (rehue("enhance", "ph", "-o", "ph/best", "--overwrite").status, damaged.read_bytes()[512:]) == (
+        1,
+        OTHER[512:],
+    )
+
+
+def test_the_folder_that_a_linked_photo_lies_in_is_among_the_inputs():
+    photo, original = put(Path("archive/a.jpg"), DULL), put(Path("archive/b.jpg"), OTHER)
+    Path("album").mkdir()
+    Path("album/b.jpg").symlink_to(photo.absolute())
+    assert (rehue("enhance", "album", "-o", "archive", "--overwrite").status, original.read_bytes()) == (1, OTHER)
+
+
+def test_a_sidecar_that_must_no_longer_go_along_is_removed_without_a_record(forget):
+    put(Path("in/a.jpg"), DULL)
+    put(Path("in/a.jpg.json"), b'{"geoData": {"latitude": 48.8583}}')
+    rehue("enhance", "in", "-o", "out")
+    assert tree(Path("out")) == ["a.jpg", "a.jpg.json"]
+    forget()
+    rehue("enhance", "in", "-o", "out", "--metadata", "none", "--overwrite")
+    assert tree(Path("out")) == ["a.jpg"]
+
+
 @pytest.mark.parametrize(
     ("options", "cached"), [([], False), (["--strength", 0], False), (["--metadata", "none"], True)]
 )
