@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
+import numpy as np
+
 from rehue.batch.inputs.tables import columns_of, folded, write_table
 from rehue.restore.found import Candidate
 from rehue.result import Result
 
 _BEFORE_FIELDS = ("photo", "output", "reference", "confidence", "candidates")
 _AFTER_FIELDS = ("message",)
-_UNDECIDED = "A further object was not named. Check its candidates."
+_UNDECIDED = "This object was not named. Check its candidates."
 
 REPORT_START = write_table([_BEFORE_FIELDS]).rstrip()
 """The first bytes of every report."""
@@ -32,21 +34,34 @@ class ReportRow:
 def report_rows(photo: str, result: Result, outputs: Sequence[str] = ()) -> list[ReportRow]:
     """Return a result's rows in reading order. `outputs` has a name for each crop, or one for the photo, or none.
 
-    After the objects comes a row for each place that has only candidates.
+    A place that has only candidates gets a row too.
     """
     whole = outputs[0] if outputs else ""
     if not result.objects:
         return [ReportRow(photo, result.message, whole, candidates=result.candidates)]
     places = candidates_by_place(result)
     crops = {crop.objects[0].number: (output, crop) for crop, output in zip_longest(result.crops, outputs) if crop}
-    rows = []
-    for found in sorted(result.objects, key=lambda found: found.number):
+    rows = {place: ReportRow(photo, _UNDECIDED, candidates=candidates) for place, candidates in places.items()}
+    for found in result.objects:
         output, shown = crops.get(found.number, (whole, result))
-        candidates = places.pop(found.number, [])
-        rows.append(
-            ReportRow(photo, shown.message, output or "", found.reference, found.confidence, candidates, found.fields)
+        candidates = places.get(found.number, [])
+        rows[found.number] = ReportRow(
+            photo, shown.message, output or "", found.reference, found.confidence, candidates, found.fields
         )
-    return rows + [ReportRow(photo, _UNDECIDED, candidates=candidates) for candidates in places.values()]
+    return [rows[place] for place in places_in_reading_order(result)]
+
+
+def places_in_reading_order(result: Result) -> list[int]:
+    """List the objects' numbers and, where they lie among those, the places that have only candidates."""
+    from rehue.restore.verify.outlines import reading_order  # enhancing has no use for the search's code
+
+    outlines = {place: candidates[0].outline for place, candidates in candidates_by_place(result).items()}
+    outlines |= {found.number: found.outline for found in result.objects}
+    places = sorted(outlines)
+    if len(places) == len(result.objects):
+        return places
+    aspect = result.source.width / result.source.height
+    return [places[index] for index in reading_order([np.array(outlines[place]) for place in places], aspect)]
 
 
 def candidates_by_place(result: Result) -> dict[int, list[Candidate]]:

@@ -96,7 +96,7 @@ def test_a_photo_without_objects_has_one_row_and_a_report_replaces_only_a_report
 
 def test_doubts_and_the_limit_reach_the_summary_the_report_and_the_review(monkeypatch):
     restore = Client.restore
-    place = ((0.1, 0.1), (0.4, 0.1), (0.4, 0.5), (-0.1, 1.5))
+    place = ((0.1, 0.1), (0.4, 0.1), (0.4, 0.5), (-0.1, 1.5))  # to the left of the object that is found
     candidates = (Candidate("b/cat.jpg", 0.4, place, place=2), Candidate("<gone>", 0.3, place, place=2))
 
     def with_doubts(self, photo, **options):
@@ -109,7 +109,7 @@ def test_doubts_and_the_limit_reach_the_summary_the_report_and_the_review(monkey
     run = rehue("restore", "in", "-o", "out", "--compare", "--report", "report.csv")
     assert "Doubtful:\n  in/1.jpg: b/cat.jpg (0.40) or <gone> (0.30)\n" in run.err
     assert "limit of 64 objects, so there may be more in:\n  in/1.jpg\n" in run.err
-    assert [row["candidates"] for row in table("report.csv")] == ["", "", "b/cat.jpg (0.40); <gone> (0.30)"]
+    assert [row["candidates"] for row in table("report.csv")] == ["", "b/cat.jpg (0.40); <gone> (0.30)", ""]
     page = Path("out/rehue-review/index.html").read_text()
     order = [page.index(text) for text in ("in/1.jpg", "0002-1.jpg", "reference-", "&lt;gone&gt;", "in/0.jpg")]
     assert order == sorted(order)
