@@ -72,6 +72,5 @@ def _copy(store: Store, folder: Path, progress: Progress) -> Report:
             copy.merger.repair()  # its segments are made from its own entries
             copy.merger.settle(wait=True)
         report = check(copy, progress)
-    return replace(
-        report, problems=[*(f"{name!r} cannot be read, and was left out." for name in lost), *report.problems]
-    )
+        problems = [*(f"{name!r} cannot be read, and was left out." for name in lost), *report.problems]
+        return replace(report, references=copy.references.count(), problems=problems)

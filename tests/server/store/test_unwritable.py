@@ -10,6 +10,7 @@ import rehue
 from rehue_server.library import Library
 from rehue_server.store import open_store
 from rehue_server.upkeep.backup import backup
+from rehue_server.upkeep.check import check
 from rehue_shared.errors import StorageError
 from support.disks import fill_disk, make_read_only, small_disk
 from support.pictures import dull
@@ -38,9 +39,19 @@ def test_it_is_matched_against_exported_and_backed_up(tmp_path, state, block):
             assert all(library.image(name) for name in everything)
             with pytest.raises(StorageError, match="free space and the permissions"):
                 library.add("new.jpg", tile(0))
+            assert (check(store).references, check(store).problems) == (len(everything), [])
             assert backup(store, tmp_path / "copy").problems == []
     with open_store(tmp_path / "copy") as copy:
         assert (names(copy), found(copy, "astronaut")) == (everything, "people/astronaut.jpg")
+
+
+def test_damage_that_cannot_be_repaired_in_place_is_a_problem_and_a_backup_mends_it(tmp_path):
+    with small_disk(tmp_path / "disk") as disk:
+        shutil.copytree(RELEASED, disk / "data", ignore=shutil.ignore_patterns("*.segment"))
+        make_read_only(disk)
+        with open_store(disk / "data") as store:
+            assert "index is damaged" in check(store).problems[0]
+            assert backup(store, tmp_path / "copy").problems == []
 
 
 def test_it_takes_writes_again_once_there_is_room(tmp_path):

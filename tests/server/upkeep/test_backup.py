@@ -77,6 +77,17 @@ def test_a_damaged_image_is_named_and_the_rest_is_saved(folder, tmp_path, sql):
         assert ("n0001" in problem, Library(copy).image("n0002")) == (True, references[2].image)
 
 
+def test_damaged_fields_are_named_and_the_rest_is_saved(folder, tmp_path):
+    store = folder.open()
+    fill(store, 3)
+    store.references.put_fields({"n0001": {"sku": "007"}, "n0002": {"sku": "008"}})
+    run_sql(folder.folder, "UPDATE refs SET fields = substr(fields, 2) WHERE name = 'n0001'")
+    report = backup(store, tmp_path / "copy")
+    assert (report.references, report.problems[0][:31]) == (3, "'n0001': its fields are damaged")
+    with open_store(tmp_path / "copy") as copy:
+        assert [info.fields for info in Library(copy).page().references] == [{}, {}, {"sku": "008"}]
+
+
 @pytest.mark.parametrize(("what", "problem"), [("image", "'large': its file"), ("tokens", "tokens are damaged")])
 def test_a_page_that_sqlite_cannot_read_costs_only_its_row(folder, tmp_path, what, problem):
     store = folder.open()

@@ -90,8 +90,9 @@ def test_another_library_is_never_overwritten(source, place):
 
 @pytest.mark.parametrize("table", ["images", "entries"])
 def test_a_damaged_reference_does_not_hold_up_the_rest(source, place, tmp_path, table):
-    fill(source, 3)
-    run_sql(tmp_path / "source", f"DELETE FROM {table} WHERE id = 2")
+    fill(stock(source, "coffee"), 2)
+    run_sql(tmp_path / "source", f"DELETE FROM {table} WHERE id = 1")
     assert migrate(source, place.open()).references == 3
     report = check(place.open())
-    assert [line[:7] for line in report.problems + report.notes] == ["'n0001'"]
+    [problem] = report.problems
+    assert (problem.startswith("'coffee'"), "missing or damaged" in problem, report.notes) == (True, True, [])

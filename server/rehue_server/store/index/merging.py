@@ -5,6 +5,7 @@ A new segment is written whole before one change of the manifest puts it in plac
 
 import logging
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from rehue_server.store.contract import References, Segments, all_records
 from rehue_server.store.index.manifest import Build, Manifest, ManifestStore, SegmentInfo, fresh_name
 from rehue_server.store.index.segment import LostSegmentError, Segment, SortedPostings, references_of, word_bounds
 from rehue_shared.arrays import Integers
+from rehue_shared.errors import StorageError
 
 TAIL_REFERENCES = 64  # every process inverts the tail for itself: that work against the number of small merges
 FAN_IN = 4  # segments of one size that are merged: the segments that a query visits against rewriting
@@ -78,19 +80,20 @@ class Merger:
 
     def repair(self) -> list[str]:
         """Read every segment, make the damaged ones again, and return their names."""
-        damaged = []
         with self._segments.lock(wait=True):
-            for info in [info for build in self._manifests.read().builds for info in build.segments]:
-                try:
-                    self._segments.open(info.name).verify()
-                except LostSegmentError:
-                    damaged.append(info.name)
-                    self._rebuild(info.name)
+            damaged = list(self._damaged())
+            for name in damaged:
+                self._rebuild(name)
         return damaged
+
+    def damaged(self) -> list[str]:
+        """Read every segment, and name the damaged ones. This writes nothing."""
+        with self._reading():
+            return list(self._damaged())
 
     def live(self, name: str) -> set[int]:
         """Return the ids that a build can find."""
-        with self._segments.lock(wait=True):
+        with self._reading():
             build = self._manifests.read().build(name)
             return self._members(build.segments).union(build.tail).difference(build.dead) if build else set()
 
@@ -98,6 +101,20 @@ class Merger:
         """Delete the segments that the manifest does not list."""
         with self._segments.lock(wait=True):
             self._sweep()
+
+    def _reading(self) -> ExitStack:
+        """Keep merges from taking segments away. A read-only store has no lock to give, and needs none."""
+        stack = ExitStack()
+        with suppress(StorageError):
+            stack.enter_context(self._segments.lock(wait=True))
+        return stack
+
+    def _damaged(self) -> Iterator[str]:
+        for info in [info for build in self._manifests.read().builds for info in build.segments]:
+            try:
+                self._segments.open(info.name).verify()
+            except LostSegmentError:
+                yield info.name
 
     def _step(self) -> bool:
         manifest = self._manifests.read()

@@ -35,7 +35,7 @@ class SqliteReferences:
                 outcomes.append(put_status(held, reference.info.sha256, replace=replace, mend=mend))
                 if outcomes[-1] in ("added", "replaced"):
                     removed += self._delete(name)
-                    added.append(self._insert(reference, json.loads(fields)))
+                    added.append(self._insert(reference, _parsed(fields)))
                     for build in builds:
                         self.put_entries(build.name, {added[-1]: reference.entries[build.vocabulary]})
             if added:
@@ -57,7 +57,7 @@ class SqliteReferences:
         return self._records(condition, start, fold(search), limit)
 
     def fields(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
-        return {name: json.loads(fields) for name, fields in self._stored_fields(names).items()}
+        return {name: _parsed(fields) for name, fields in self._stored_fields(names).items()}
 
     def put_fields(self, rows: Mapping[str, Fields]) -> dict[str, bool]:
         sql = "UPDATE refs SET fields = ?, search_text = ? WHERE name = ?"
@@ -105,7 +105,9 @@ class SqliteReferences:
 
     def audit(self) -> list[str]:
         try:
-            return [f"SQLite: {line}" for (line,) in self._query("PRAGMA integrity_check") if line != "ok"]
+            lines = [f"SQLite: {line}" for (line,) in self._query("PRAGMA integrity_check") if line != "ok"]
+            damaged = self._query("SELECT name FROM refs WHERE NOT json_valid(fields)")
+            return lines + [f"{name!r}: its fields are damaged. Add its catalog again." for (name,) in damaged]
         except DamagedDatabaseError as error:
             return [f"SQLite: {error.__cause__ or error}"]
 
@@ -128,6 +130,14 @@ class SqliteReferences:
         sql = f"SELECT id, fields, name, sha256, width, height, size, {features} FROM refs WHERE {condition}"
         keys = "name", "sha256", "width", "height", "size", "features"
         return [
-            Record(id_, ReferenceInfo(**dict(zip(keys, values, strict=True)), fields=json.loads(fields)))
+            Record(id_, ReferenceInfo(**dict(zip(keys, values, strict=True)), fields=_parsed(fields)))
             for id_, fields, *values in self._query(sql, self._manifests.current_name(), *parameters)
         ]
+
+
+def _parsed(fields: str) -> dict[str, str]:
+    """Damaged fields read as none, so that the references can still be listed and saved. `audit` names them."""
+    try:
+        return dict(json.loads(fields))
+    except ValueError:
+        return {}
