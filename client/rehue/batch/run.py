@@ -17,6 +17,7 @@ from rehue.batch.ledger import Ledger
 from rehue.batch.naming import Naming
 from rehue.batch.options import BatchOptions
 from rehue.batch.plan import Planner, Task
+from rehue.batch.preload import Preloaded
 from rehue.batch.report import Attempts, PhotoReport
 from rehue.batch.safety import Safety, check_report_path
 from rehue.result import Result
@@ -64,6 +65,12 @@ class Batch:
         )
         self._threads = min(options.jobs or cores(), len(self.found.inputs))
         self.attempts = Attempts(patient=len(self.found.inputs) > 1)
+        self._preloaded: Preloaded | None = None
+
+    def preload(self) -> None:
+        """If there is one photo, start to decode it, while the caller gets the job ready."""
+        if len(self.found.inputs) == 1 and not self.found.inputs[0].problem:
+            self._preloaded = Preloaded(self.found.inputs[0].path)
 
     def steps(self, job: Job | SeriesJob) -> int:
         """Tell how often `run` calls `advance`."""
@@ -126,9 +133,10 @@ class Batch:
         return values, failures
 
     def _attempt(self, work: Callable[[Source], Value], photo: Input) -> Value | RehueError:
-        return (
-            ImageError(photo.problem) if photo.problem else self.attempts.attempt(lambda: work(open_image(photo.path)))
-        )
+        if photo.problem:
+            return ImageError(photo.problem)
+        opened = self._preloaded.open if self._preloaded else partial(open_image, photo.path)
+        return self.attempts.attempt(lambda: work(opened()))
 
     def _match(self, job: Job, source: Source) -> Result:
         """Do the job ahead of the writing, and keep all of its result but the pixels."""

@@ -8,6 +8,7 @@ from rehue.cli.console import say
 from rehue.cli.signals import ending_at_once, handle_signals
 from rehue_shared.cores import LINEAR_ALGEBRA_THREADS, limit_threads
 from rehue_shared.errors import RehueError, UsageError
+from rehue_shared.heap import share_one_heap
 
 YOUNG_OBJECTS = 200_000  # between garbage collections; at Python's default, importing sets off hundreds
 
@@ -17,6 +18,7 @@ def main() -> None:
     gc.set_threshold(YOUNG_OBJECTS)
     atexit.register(gc.freeze)  # spares the collection at exit, too
     limit_threads(LINEAR_ALGEBRA_THREADS)
+    share_one_heap()
     try:
         with ending_at_once():  # whatever the interrupt has become on its way here, such as an ImportError
             handle_signals()

@@ -52,6 +52,7 @@ def restore(
     if within and reference:
         raise UsageError("--within names a folder of the library, which --reference does not use. Drop one.")
     batch = Batch(paths, options, has_references=True, each=each, also_read=[reference] if reference else [])
+    batch.preload()
     with Client.for_reference(reference) if reference else connect(server, data, needs_library=True) as client:
         job = partial(
             client.restore,
@@ -112,6 +113,7 @@ def enhance(
     }
     check_options(series=series, **arguments)
     batch = Batch(paths, options, variants=variants, only_changed=only_changed)
+    batch.preload()
     with connect(server, data) as client:
         if series:
             run_and_report(batch, SeriesJob(partial(client.measure, **arguments), plan_series), "Enhancing")

@@ -17,13 +17,13 @@ from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from rehue_server.api.heap import keep_trimming, share_one_heap
 from rehue_server.api.logs import log_config
 from rehue_server.api.protocol import BoundedProtocol
 from rehue_server.settings import Settings
 from rehue_server.tokens import Tokens
 from rehue_shared.addresses import BACKLOG, http_url, is_loopback, listen
 from rehue_shared.errors import RehueError, UsageError
+from rehue_shared.heap import keep_trimming, share_one_heap
 
 SHUTDOWN_SECONDS = 20  # for requests under way; within the 30 that orchestrators usually allow
 CONNECTION_SECONDS = 30  # a connection stays with its worker, so ending it now and then evens out the load

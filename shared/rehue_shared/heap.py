@@ -1,4 +1,4 @@
-"""Keeps a worker's resident memory near what it uses, where glibc would let it creep up.
+"""Keeps a process's resident memory near what it uses, where glibc would let it creep up.
 
 glibc gives each thread a heap of its own, which keeps what the largest job on that thread needed. Rare jobs, such as a
 merge or a large thumbnail, would thus raise one heap after another for as long as a server runs.

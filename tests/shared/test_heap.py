@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="conce
 
 SCRIPT = """
 import threading, time, psutil
-from rehue_server.api import heap
+from rehue_shared import heap
 
 def job():
     blocks = [b"x" * 100_000 for _ in range(400)]
