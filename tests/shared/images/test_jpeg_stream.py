@@ -28,6 +28,13 @@ def padded(data, padding=bytes(20)):
     return re.sub(rb"\xff[\xd0-\xd7\xd9]", lambda marker: padding + marker[0], data)
 
 
+def decoded_once(data):
+    source = open_image(data)
+    source.expect_rendering()
+    source.preview(20)
+    return source.raster().array()
+
+
 SLIPS = {
     "no end marker": lambda data: data[:-2],
     "zeros in its place": lambda data: data[:-2] + bytes(500),
@@ -46,14 +53,16 @@ def test_a_slip_that_loses_no_row_is_no_damage(kind, slip):
     assert np.array_equal(open_image(data).preview(20).pixels, whole.preview(20).pixels)
     assert np.array_equal(render_array(open_image(data), None), whole.raster().array())
     assert np.array_equal(seen(render_file(open_image(data), None, format="png").data), whole.raster().array())
+    assert np.array_equal(decoded_once(data), whole.raster().array())
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @given(share=st.floats(0.2, 0.99), ending=st.sampled_from([b"", bytes(9000)]), pad=st.booleans())
 def test_a_cut_file_is_refused_whatever_else_it_has(kind, share, ending, pad):
     data = FILES[kind][: int(share * len(FILES[kind]))]
-    with pytest.raises(ImageError, match="cut short"):
-        open_image((padded(data) if pad else data) + ending).preview(20)
+    for read in (lambda file: open_image(file).preview(20), decoded_once):
+        with pytest.raises(ImageError, match="cut short"):
+            read((padded(data) if pad else data) + ending)
 
 
 def test_a_progressive_file_that_lacks_a_scan_is_cut():
