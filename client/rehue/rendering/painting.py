@@ -16,6 +16,10 @@ from rehue_shared.images.writing import Layout
 STRIP_PIXELS = 2**16  # 800 KB of floats: larger strips leave the cache, and smaller ones spend their time in Python
 ALL = slice(None)
 
+# glibc gives freed memory back once it exceeds twice the largest block freed so far. Until that is more than a strip's
+# arrays, each strip may fault its pages in anew, at up to five times the cost. This block is never touched.
+np.empty(8 * 2**20, np.uint8)
+
 
 class FloatPainter:
     """Turns bands of a raster into corrected bands of another layout and space. Several threads may share it."""
