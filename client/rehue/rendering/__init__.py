@@ -1,5 +1,5 @@
-"""The one renderer. `painting` applies a correction, `frame` rectifies, `auxiliaries` makes a gain map follow,
-`outputs` makes arrays and files of them, and `lut` exports a correction for other programs.
+"""The one renderer. `painting` applies a correction, `tabulated` does the same faster for 8 bits, `frame` rectifies,
+`auxiliaries` makes a gain map follow, `outputs` makes arrays and files of them, and `lut` exports a correction.
 """
 
 from rehue.rendering.frame import Frame
