@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rehue_shared.arrays import Bytes
 
 # A color, read as a number, is divided by this: the remainder is its slot, and the quotient its tag. So neighbors
-# share the processor's cache lines. Of the numbers near 2 MB's worth, this one gives colors of one slot distant hues.
+# share the processor's cache lines. The table takes 2 MB, and at this size the colors of one slot lie far apart.
 _SLOTS = np.uint32(498_602)
 _COLOR_BYTES = np.uint32(0xFFFFFF)
 _NO_TAG = (~_COLOR_BYTES // _SLOTS - 1) << 24  # an opaque pixel's quotient is one of the next 35

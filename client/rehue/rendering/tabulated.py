@@ -36,8 +36,10 @@ def _is_costly(floats: FloatPainter) -> bool:
 def _is_mild(floats: FloatPainter) -> bool:
     """Whether the curves' results may be rounded to bytes."""
     steps = floats.steps
-    if steps.matrix is None or isinstance(steps.local, Lift):
-        return not isinstance(steps.local, Lift)
+    if isinstance(steps.local, Lift):
+        return False
+    if steps.matrix is None:
+        return True
     return not steps.exact and floats.strength == 1 and np.abs(steps.matrix).sum(axis=1).max() <= _MILD_MATRIX
 
 
@@ -53,19 +55,16 @@ class TablePainter:
     def paint(self, band: Bytes, top: int, columns: slice = ALL) -> Bytes:
         """Return some columns of the result for the band (rows, width, 3) whose first row is `top`."""
         local = self._steps.local
-        is_patched = isinstance(local, Patch) and local.rows.start < top + len(band) and top < local.rows.stop
-        if not is_patched and not isinstance(local, Lift):
+        if isinstance(local, Lift):
+            return self._lifted(local, band, top)[:, columns]
+        if local is None or top >= local.rows.stop or top + len(band) <= local.rows.start:
             return self._global(band[:, columns])
         result = np.empty(band.shape, np.uint8)
-        if isinstance(local, Patch):
-            self._patch(local, band[:, local.columns], top, result[:, local.columns])
-            start, stop, _ = columns.indices(band.shape[1])
-            for beside in (slice(start, local.columns.start), slice(local.columns.stop, stop)):
-                if beside.start < beside.stop:
-                    result[:, beside] = self._global(band[:, beside])
-        elif local:
-            for rows in self._floats.strips(band):
-                self._lift(local, band[rows], top + rows.start, result[rows])
+        self._patch(local, band[:, local.columns], top, result[:, local.columns])
+        start, stop, _ = columns.indices(band.shape[1])
+        for beside in (slice(start, local.columns.start), slice(local.columns.stop, stop)):
+            if beside.start < beside.stop:
+                result[:, beside] = self._global(band[:, beside])
         return result[:, columns]
 
     def _global(self, band: Bytes) -> Bytes:
@@ -81,14 +80,17 @@ class TablePainter:
             colors = self._steps.paint_global(self._floats.read(window[rows]))
             out[rows] = self._floats.write(patch.paint(colors, top + rows.start), window[rows])
 
-    def _lift(self, lift: Lift, strip: Bytes, top: int, out: Bytes) -> None:
+    def _lifted(self, lift: Lift, band: Bytes, top: int) -> Bytes:
         """Interpolate between no lift and the full one. Lifting rounded colors would amplify their steps."""
-        base, rise = self._cache.look_up(strip)
-        guide = (rise.view("<u4")[..., 0] >> 24).view(np.int32).astype(np.float32)
-        guide *= 1 / 255
-        share = cv2.cvtColor(quantize(lift.share(guide, top), _BYTE), cv2.COLOR_GRAY2RGBA)
-        cv2.add(base, cv2.multiply(rise, share, dst=rise, scale=1 / 255), dst=base)
-        cv2.cvtColor(base, cv2.COLOR_RGBA2RGB, dst=out)
+        result = np.empty(band.shape, np.uint8)
+        for rows in self._floats.strips(band):
+            base, rise = self._cache.look_up(band[rows])
+            guide = cv2.extractChannel(rise, 3).astype(np.float32)
+            guide *= 1 / 255
+            share = cv2.cvtColor(quantize(lift.share(guide, top + rows.start), _BYTE), cv2.COLOR_GRAY2RGBA)
+            cv2.add(base, cv2.multiply(rise, share, dst=rise, scale=1 / 255), dst=base)
+            cv2.cvtColor(base, cv2.COLOR_RGBA2RGB, dst=result[rows])
+        return result
 
 
 def _entries(floats: FloatPainter, samples: Bytes) -> list[Bytes]:
