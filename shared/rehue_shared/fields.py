@@ -30,7 +30,7 @@ def check_fields(name: str, fields: Fields) -> dict[str, str]:
         raise UsageError(f"The fields of {name!r} must be text, both their names and their values.")
     if not all(column.strip() for column in fields):
         raise UsageError(f"A field of {name!r} has no name. Give every column a header.")
-    if len({unicodedata.normalize("NFC", column).lower() for column in fields}) < len(fields):
+    if len({unicodedata.normalize("NFC", column).casefold() for column in fields}) < len(fields):
         raise UsageError(f"Two fields of {name!r} have the same name but for letter case. Rename one.")
     try:
         size = len(fields_json(fields).encode())

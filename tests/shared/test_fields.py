@@ -11,6 +11,7 @@ from rehue_shared.fields import MAX_FIELDS, MAX_FIELDS_BYTES, check_catalog
         ({"sku": 7}, UsageError),
         ({" ": "a"}, UsageError),
         ({"SKU": "1", "sku": "2"}, UsageError),
+        ({"Größe": "1", "GRÖSSE": "2"}, UsageError),
         ({"title": "caf\udce9"}, UsageError),
         ({"title": "é" * (MAX_FIELDS_BYTES // 2)}, TooLargeError),
         ({str(number): "" for number in range(MAX_FIELDS + 1)}, TooLargeError),

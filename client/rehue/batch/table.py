@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from rehue.batch.inputs.tables import columns_of, folded, write_table
+from rehue.batch.inputs.tables import columns_of, folded, headers_beside, write_table
 from rehue.restore.found import Candidate
 from rehue.result import Result
 
@@ -80,9 +80,7 @@ def describe_candidate(candidate: Candidate) -> str:
 def report_csv(rows: Sequence[ReportRow]) -> bytes:
     """Return the rows as a file for a spreadsheet, with a column for each field."""
     columns = columns_of(row.fields for row in rows)
-    taken = _BEFORE_FIELDS + _AFTER_FIELDS
-    headers = [f"{header} (catalog)" if column in taken else header for column, header in columns.items()]
-    table = [[*_BEFORE_FIELDS, *headers, *_AFTER_FIELDS]]
+    table = [[*_BEFORE_FIELDS, *headers_beside(_BEFORE_FIELDS + _AFTER_FIELDS, columns), *_AFTER_FIELDS]]
     for row in rows:
         confidence = "" if row.confidence is None else f"{row.confidence:.2f}"
         candidates = "; ".join(map(describe_candidate, row.candidates))

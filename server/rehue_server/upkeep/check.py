@@ -14,7 +14,7 @@ from rehue_server.styles.storage import style_faults
 from rehue_server.tokens import Tokens
 from rehue_server.upkeep.batches import Progress, in_batches, silent
 from rehue_server.upkeep.recovery import manifest_is_sound, surviving_build
-from rehue_shared.errors import CodecMismatchError, StorageError
+from rehue_shared.errors import CodecMismatchError, ImageError, StorageError
 from rehue_shared.images import open_image
 
 _RETRAIN = "Run: rehue-server retrain"
@@ -112,4 +112,7 @@ def _faults(
 
 
 def _is_too_plain(image: bytes, vocabulary: Vocabulary) -> bool:
-    return not len(make_entry_leniently(open_image(image), vocabulary).words)
+    try:
+        return not len(make_entry_leniently(open_image(image), vocabulary).words)
+    except ImageError:  # an earlier release could read it; a retraining finds no features in it either
+        return True

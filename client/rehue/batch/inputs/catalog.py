@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path, PurePosixPath
 
-from rehue.batch.inputs.tables import columns_of, folded, read_table, write_table
+from rehue.batch.inputs.tables import columns_of, folded, headers_beside, read_table, write_table
 from rehue_shared.errors import RehueError, TooLargeError, UsageError
 from rehue_shared.fields import MAX_CATALOG_ROWS, Fields, check_fields
 from rehue_shared.images import IMAGE_SUFFIXES
@@ -55,7 +55,7 @@ def read_catalog(catalog: bytes | str | PathLike[str]) -> list[CatalogRow]:
 def write_catalog(fields: Mapping[str, Fields]) -> bytes:
     """Return the fields of references, by their names, as a table that `read_catalog` reads."""
     columns = columns_of(fields.values())
-    rows = [[KEY_COLUMNS[0], *columns.values()]]
+    rows = [[KEY_COLUMNS[0], *headers_beside(KEY_COLUMNS[:1], columns)]]
     for name, row in fields.items():
         cells = folded(row)
         rows.append([name, *(cells.get(column, "") for column in columns)])

@@ -73,6 +73,11 @@ def columns_of(rows: Iterable[Iterable[str]]) -> dict[str, str]:
     return columns
 
 
+def headers_beside(taken: Collection[str], columns: Mapping[str, str]) -> list[str]:
+    """Return the headers of a catalog's `columns` for a table that has lower-case headers of its own."""
+    return [f"{header} (catalog)" if column in taken else header for column, header in columns.items()]
+
+
 def folded(cells: Mapping[str, str]) -> dict[str, str]:
     """Return a row's cells by their headers in folded case."""
     return {header.casefold(): value for header, value in cells.items()}

@@ -58,3 +58,8 @@ def test_the_limits_are_stated(monkeypatch):
 def test_columns_that_differ_in_case_are_written_as_one():
     rows = read_catalog(write_catalog({"a.jpg": {"SKU": "007"}, "b.jpg": {"name": "=B", "sku": "8"}}))
     assert [row.fields for row in rows] == [{"SKU": "007", "name": ""}, {"SKU": "8", "name": "=B"}]
+
+
+def test_a_field_that_is_named_like_the_key_column_is_exported_beside_it():
+    [row] = read_catalog(write_catalog({"a.jpg": {"File": "scan 7", "SKU": "007"}}))
+    assert (row.file, row.fields) == ("a.jpg", {"File (catalog)": "scan 7", "SKU": "007"})
