@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,7 @@ class Delivery:
         self._parts = list(zip(task.files, results, strict=False)) if has_picture else []
         self._pictures = [files.picture for files, _ in self._parts[: len(result.crops) or 1]]
         self._encoded: dict[Path, Encoded] = {}
+        self._carried: list[Path] = []  # no `_Output`s: they refer back here, and the cycle would keep the pixels
 
     def deliver(self) -> PhotoReport:
         """Write what is missing. A resumed run writes nothing for a photo if one of its files differs."""
@@ -126,7 +127,9 @@ class Delivery:
                 outputs.append(self._output(files.lut, partial(_as_bytes, result.recipe.to_cube), result))
         if self._parts and self._task.sheet:
             outputs.append(self._output(self._task.sheet, self._sheet, self._result))
-        return [*outputs[1:], *self._sidecars, *outputs[:1]]
+        sidecars = self._sidecars()
+        self._carried = [output.path for output in sidecars]
+        return [*outputs[1:], *sidecars, *outputs[:1]]
 
     def _output(self, path: Path, make: Callable[[], bytes], result: Result, made_from: Path | None = None) -> _Output:
         options, made_from = self._options, made_from or self._photo
@@ -149,7 +152,6 @@ class Delivery:
             )
         return self._encoded[path]
 
-    @cached_property
     def _sidecars(self) -> list[_Output]:
         """The sidecars that go along. They describe the whole photo, so none goes with one of its crops."""
         if not self._parts or self._result.crops:
@@ -209,8 +211,7 @@ class Delivery:
     def _dropped(self) -> list[str]:
         dropped = [name for encoded in self._encoded.values() for name in encoded.dropped]
         if self._parts:
-            carried = {output.path for output in self._sidecars}
-            dropped += [sidecar.kind for path, sidecar in self._task.sidecars.items() if path not in carried]
+            dropped += [sidecar.kind for path, sidecar in self._task.sidecars.items() if path not in self._carried]
         return list(dict.fromkeys(dropped))
 
     def _details(self, report: PhotoReport, dropped: list[str]) -> dict[str, Any]:
@@ -220,8 +221,8 @@ class Delivery:
             return details
         files = [_names(files, result) for files, result in self._parts]
         details |= files[0] | {"dropped": dropped}
-        if self._sidecars:
-            details["sidecars"] = [str(output.path) for output in self._sidecars]
+        if self._carried:
+            details["sidecars"] = list(map(str, self._carried))
         if self._result.crops:
             crops = {crop.objects[0].number: names for crop, names in zip(self._result.crops, files, strict=True)}
             details["objects"] = [found | crops.get(found["number"], {}) for found in details["objects"]]

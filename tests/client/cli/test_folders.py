@@ -1,6 +1,7 @@
 """What gets read and written when `enhance` meets folders as people have them."""
 
 import errno
+import gc
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from rehue_shared.images import Source
 from support.commands import put, rehue, tree
 from support.pictures import dull, saved
 from support.servers import running_server
@@ -357,3 +359,16 @@ def test_a_server_that_is_away_for_a_while_fails_no_photo(monkeypatch):
     monkeypatch.setattr(httpx.Client, "send", refuse_some)
     with running_server(Path("data")) as url:
         assert rehue("enhance", "in", "--server", url, "--jobs", 1, "--json").statuses == ["enhanced"] * 3
+
+
+def test_a_photo_with_a_sidecar_is_let_go_without_a_garbage_collection():
+    photos("in/a.png")
+    put(Path("in/a.xmp"), b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>")
+    gc.collect()
+    gc.disable()
+    try:
+        assert rehue("enhance", "in", "-o", "out", "--json").statuses == ["enhanced"]
+        assert not any(type(kept) is Source and kept.data == DULL_PNG for kept in gc.get_objects())
+    finally:
+        gc.enable()
+    assert tree(Path("out")) == ["a.png", "a.xmp"]
