@@ -362,13 +362,13 @@ def test_a_server_that_is_away_for_a_while_fails_no_photo(monkeypatch):
 
 
 def test_a_photo_with_a_sidecar_is_let_go_without_a_garbage_collection():
-    photos("in/a.png")
+    photos("in/a.png", "in/b.jpg")  # a lone photo is preloaded, and held until the command ends
     put(Path("in/a.xmp"), b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>")
     gc.collect()
     gc.disable()
     try:
-        assert rehue("enhance", "in", "-o", "out", "--json").statuses == ["enhanced"]
+        assert rehue("enhance", "in", "-o", "out", "--json").statuses == ["enhanced"] * 2
         assert not any(type(kept) is Source and kept.data == DULL_PNG for kept in gc.get_objects())
     finally:
         gc.enable()
-    assert tree(Path("out")) == ["a.png", "a.xmp"]
+    assert tree(Path("out")) == ["a.png", "a.xmp", "b.jpg"]
