@@ -1,8 +1,10 @@
 import itertools
+import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -106,6 +108,23 @@ def test_a_page_that_sqlite_cannot_read_costs_only_its_row(folder, tmp_path, wha
     with open_store(tmp_path / "copy") as copy:
         assert (problem in found, Library(copy).image("n0002")) == (True, references[2].image)
         assert Tokens(copy.documents).required() == (what == "tokens")
+
+
+@pytest.mark.parametrize("table", ["refs", "documents"])
+def test_a_damaged_index_of_names_costs_nothing(folder, tmp_path, table):
+    references = fill(folder.open(), 3)
+    folder.close()
+    path = folder.folder / "library.sqlite"
+    with closing(sqlite3.connect(path)) as database:
+        [(page,)] = database.execute(
+            "SELECT rootpage FROM sqlite_master WHERE name = ?", [f"sqlite_autoindex_{table}_1"]
+        )
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+    assert backup(folder.open(), tmp_path / "copy").problems == []
+    with open_store(tmp_path / "copy") as copy:
+        assert indexed(copy) == expected(references)
 
 
 def test_a_damaged_manifest_holds_up_neither_backup_nor_export(place, tmp_path):

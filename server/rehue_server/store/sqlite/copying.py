@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from rehue_server.store.sqlite.database import Database
 from rehue_server.store.sqlite.errors import DamagedDatabaseError
@@ -27,7 +28,7 @@ def copy_database(source: Database, folder: Path, progress: Callable[[int, int],
                 return True
             return False
 
-        references = source.query("SELECT id, name FROM refs ORDER BY name")
+        references = _listing(source, "refs", key="id", names="name")
         for start in range(0, len(references), _COMMIT_ROWS):
             with target.transaction():
                 for id_, name in references[start : start + _COMMIT_ROWS]:
@@ -38,10 +39,17 @@ def copy_database(source: Database, folder: Path, progress: Callable[[int, int],
                         lost.append(name)
             progress(min(start + _COMMIT_ROWS, len(references)), len(references))
         with target.transaction():
-            for version, kind, key in source.query("SELECT version, kind, key FROM documents ORDER BY kind, key"):
+            for version, kind, key in _listing(source, "documents", key="version", names="kind, key"):
                 if not copy("documents", "version", version):
                     target.query("INSERT INTO documents VALUES (?, ?, ?, x'')", version, kind, key)
             target.query("DELETE FROM sqlite_sequence")
             for counter in source.query("SELECT name, seq FROM sqlite_sequence"):
                 target.query("INSERT INTO sqlite_sequence VALUES (?, ?)", *counter)
     return lost
+
+
+def _listing(source: Database, table: str, *, key: str, names: str) -> list[Any]:
+    """List a table's rows from the index of their names or, if that is what is damaged, from the table itself."""
+    with suppress(DamagedDatabaseError):
+        return source.query(f"SELECT {key}, {names} FROM {table} ORDER BY {names}")
+    return source.query(f"SELECT {key}, {names} FROM {table} NOT INDEXED")
