@@ -29,7 +29,7 @@ class FoundObject:
     """The share of the object that is blown out."""
     shape: Shape = "flat"
     number: int = 1
-    """Its place among the photo's objects in reading order, from 1."""
+    """Its place in reading order, from 1. Places that have only candidates count too."""
     catalog: Callable[[], Mapping[str, Mapping[str, str]]] = field(default=dict, repr=False, compare=False)
     """Fetches the fields of all the photo's objects, by reference."""
 
@@ -84,7 +84,7 @@ class Candidate:
     sha256: str = ""
     """Empty for a twin of which only a patch was fetched."""
     place: int = 1
-    """The candidates for one place share this. It is the `number` of the object found there, or else a higher one."""
+    """Its place in reading order, which is the `number` of any object that was found there."""
 
     def report(self) -> dict[str, Any]:
         """Return the candidate as JSON data."""

@@ -65,8 +65,9 @@ def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[byt
         confirmed=options.confirmed,
         source=source,
     )
+    aspect = source.width / source.height
     if not search.matches:
-        return Restored(search.reason, candidates=_candidates(search.doubts, ()))
+        return Restored(search.reason, candidates=_numbered((), search.doubts, aspect)[1])
     fitted = fit_restoration(
         search.preview,
         search.matches,
@@ -78,9 +79,10 @@ def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[byt
         margin=options.margin,
         pad=options.pad,
     )
-    order = reading_order([match.outline for match in fitted.matches], source.width / source.height)
+    numbers, candidates = _numbered(fitted.matches, search.doubts, aspect)
+    order = sorted(range(len(numbers)), key=numbers.__getitem__)
     objects = [
-        FoundObject(match, fitted.glare[index], fitted.shapes[index], number=order.index(index) + 1)
+        FoundObject(match, fitted.glare[index], fitted.shapes[index], number=numbers[index])
         for index, match in enumerate(fitted.matches)
     ]
     likeness, cropping = Likeness.of(preview), options.rectify or options.each
@@ -103,18 +105,22 @@ def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[byt
         for index in order
         if options.each
     )
-    return replace(
-        whole, candidates=_candidates(search.doubts, objects), crops=crops, at_limit=len(objects) == MAX_OBJECTS
-    )
+    return replace(whole, candidates=candidates, crops=crops, at_limit=len(objects) == MAX_OBJECTS)
 
 
-def _candidates(doubts: Sequence[Match], objects: Sequence[FoundObject]) -> tuple[Candidate, ...]:
-    """Number the places of the doubts, after those of the objects."""
-    places = {found.number: found.match for found in objects}
-    candidates = []
+def _numbered(
+    matches: Sequence[Match], doubts: Sequence[Match], aspect: float
+) -> tuple[list[int], tuple[Candidate, ...]]:
+    """Number the places of objects and doubts in one reading order. Return the objects' numbers, and the candidates."""
+    places, doubted = list(matches), []
     for doubt in doubts:
-        place = next((number for number, there in places.items() if contest_a_place(doubt, there)), len(places) + 1)
-        places.setdefault(place, doubt)
-        confidence, outline = round(doubt.confidence, 2), outline_of(doubt.outline)
-        candidates.append(Candidate(doubt.reference, confidence, outline, doubt.sha256, place))
-    return tuple(candidates)
+        doubted.append(next((at for at, there in enumerate(places) if contest_a_place(doubt, there)), len(places)))
+        if doubted[-1] == len(places):
+            places.append(doubt)
+    order = reading_order([place.outline for place in places], aspect) if places else []
+    numbers = [order.index(place) + 1 for place in range(len(places))]
+    candidates = (
+        Candidate(doubt.reference, round(doubt.confidence, 2), outline_of(doubt.outline), doubt.sha256, numbers[place])
+        for doubt, place in zip(doubts, doubted, strict=True)
+    )
+    return numbers[: len(matches)], tuple(candidates)

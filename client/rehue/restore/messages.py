@@ -19,7 +19,7 @@ def restore_message(objects: Sequence[FoundObject], *, cropping: bool = False) -
         sentences.append(f"The search stopped at the limit of {MAX_OBJECTS} objects: shoot any others apart.")
     if doubtful := [found for found in objects if found.doubtful]:
         sentences.append(
-            f"Part of {doubtful[0].reference} differs from the photo or is hidden: check that it is the same edition."
+            f"Check {doubtful[0].reference}: the photo could show another edition, or a reference much like it."
         )
     if (glare := max(found.glare for found in objects)) >= LARGE_GLARE:
         sentences.append(f"Glare hides {glare:.0%} of the object: take another shot from a different angle.")

@@ -24,7 +24,8 @@ REFERENCE_SIDE = 400
 REFERENCE_FEATURES = 400  # each costs 20 bytes of index; more help only with a photo's weakest features
 MIN_FEATURES = 16  # a good photo finds about half of them again, and a match needs eight
 _PIXELS = 56_000  # a little over what an object fills of a photo's reduced copy; time grows in proportion
-_FEW = 280  # a reference with fewer features is worth a closer, slower look
+_FEW = 100  # a reference with fewer features is worth a closer, slower look
+_TINY = 45_000  # and so is one of fewer pixels
 _CLOSE_PIXELS = 160_000
 _MOST_ENLARGED = 1.7  # a photo shows a tiny catalog picture's object larger, with features finer than SIFT finds in it
 _DENSE_FEATURES = 1200
@@ -74,7 +75,7 @@ def make_entry(source: Source, vocabulary: Vocabulary) -> Entry:
 def reference_features(preview: Preview, kind: FeatureKind) -> Features:
     """Return the features that a reference is known by. Large ones are favored: they survive a distant view."""
     found = extract_features(preview, kind, pixels=_PIXELS)
-    if len(found) < _FEW:
+    if len(found) < _FEW or (preview.pixels.size < 3 * _TINY and len(found) < REFERENCE_FEATURES):
         found = _look_closer(preview, kind)
     return found.best_first(found.responses * np.sqrt(found.sizes))[:REFERENCE_FEATURES]
 

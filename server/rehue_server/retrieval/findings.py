@@ -31,8 +31,8 @@ class Policy:
     coverage: float
 
 
-QUICK = Policy(Effort(probes=8, beam=6, longlist=100), misses=2, most=6, contender=0.35, inliers=8, coverage=0.25)
-THOROUGH = Policy(Effort(probes=16, beam=10, longlist=400), misses=12, most=16, contender=0.2, inliers=5, coverage=0.25)
+QUICK = Policy(Effort(probes=7, beam=5, longlist=50), misses=2, most=6, contender=0.35, inliers=8, coverage=0.25)
+THOROUGH = Policy(Effort(probes=16, beam=10, longlist=300), misses=10, most=12, contender=0.2, inliers=5, coverage=0.25)
 DENSE = 4  # references that one request may check again on dense features, at some 50 ms each if new
 PROMISING = 7  # inliers that earn this, which chance seldom reaches
 AMPLE = 60  # inliers that need no more

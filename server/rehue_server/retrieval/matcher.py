@@ -112,8 +112,7 @@ def _worth_offering(good: list[Finding], policy: Policy, index: Index) -> list[F
         if not other.shares_place(best):
             follows = other.inliers >= QUICK.inliers and (other.coverage >= APART or policy is QUICK)
         else:
-            follows = other.inliers >= RIVAL * best.inliers or (policy is THOROUGH and other.coverage > best.coverage)
-            follows &= policy is THOROUGH or other.coverage > best.coverage
+            follows = policy is THOROUGH and (other.inliers >= RIVAL * best.inliers or other.coverage > best.coverage)
         beside = (earlier for earlier in offered if earlier.shares_place(other))
         if follows and not any(relate(one.candidate, other.candidate, index.originals).is_twin for one in beside):
             offered.append(other)

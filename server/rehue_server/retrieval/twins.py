@@ -58,6 +58,8 @@ def compare_twins(request: TwinsRequest, reference: Candidate, index: Index) -> 
     shape = picture.shape[:2]
     masks = [np.unpackbits(each.pixels, count=picture.size // 3).reshape(shape) for each in differences if each]
     windows = _windows(np.mean(masks, axis=0, dtype=np.float32))
+    if not windows:
+        return TwinsReply(twins={tag_of(twin.candidate.sha256): twin.candidate.name for twin in twins[:MAX_PATCHES]})
     if request.skip >= len(windows):
         return TwinsReply()
     window = windows[request.skip]

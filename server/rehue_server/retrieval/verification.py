@@ -16,6 +16,7 @@ SEEDS = 3  # the fewest pairs that are worth fitting
 MOST_SEEDS = 160  # the closest pairs are compared with each other, which takes time by the cube
 NEIGHBORHOOD = 0.15  # an inlier vouches for the reference this far around it
 _CELLS = 16  # along the longer side, for measuring area
+_PRIOR = np.diag([STIFFNESS, STIFFNESS, 0, STIFFNESS, STIFFNESS, 0, FLATNESS, FLATNESS])
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,12 @@ def verify(photo: Keypoints, reference: Keypoints, distances: Floats) -> Verifie
         return None
     # With a placement to go by, the pairs that the ratio test dropped as ambiguous are safe to use.
     alike = np.divmod(np.flatnonzero(distances < FARTHEST), distances.shape[1])
+    fitted = None
     for reach in REACHES:
-        homography = _fit(photo, reference, ours, theirs)
-        ours, theirs = _explained(homography, photo, reference, *alike, reach=reach)
+        if fitted != (pairs := (ours.tobytes(), theirs.tobytes())):  # the same pairs would give the same fit
+            fitted, homography = pairs, _fit(photo, reference, ours, theirs)
+            misses = _misses(homography, photo, reference, *alike)
+        ours, theirs = (side[misses < reach] for side in alike)
         if len(ours) < SEEDS:
             return None
     ours, theirs = one_to_one(photo, reference, ours, theirs)
@@ -107,8 +111,8 @@ def _fit(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integer
     source, target = there - there_center, (here - here_center) / turn
     x, y, one = source.real, source.imag, np.ones(len(ours))
     rows = np.array([x, y, one, 1j * x, 1j * y, 1j * one, -x * target, -y * target])
-    prior = np.diag([STIFFNESS, STIFFNESS, 0, STIFFNESS, STIFFNESS, 0, FLATNESS, FLATNESS])
-    change = np.linalg.solve((rows.conj() @ rows.T).real + prior, (rows.conj() @ (target - source)).real)
+    conjugate = rows.conj()
+    change = np.linalg.solve((conjugate @ rows.T).real + _PRIOR, (conjugate @ (target - source)).real)
     centered = np.append(change, 0).reshape(3, 3) + np.eye(3)
     return np.asarray(_similarity(turn, here_center) @ centered @ _similarity(1, -there_center))
 
@@ -117,17 +121,13 @@ def _similarity(turn: complex, shift: complex) -> Floats:
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]])
 
 
-def _explained(
-    homography: Floats, photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers, *, reach: float
-) -> tuple[Integers, Integers]:
-    """Keep the pairs whose place, size and angle the homography predicts."""
+def _misses(homography: Floats, photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> Floats:
+    """Return how far each pair lies from its place, in the reference's units: infinite at another size or angle."""
     there, frames = reference.places[theirs], reference.frames[theirs]
-    places = project(homography, there)[0]
-    expected = project(homography, there + frames)[0] - places
-    scale = np.abs(expected)
-    near = np.abs(places - photo.places[ours]) < reach * scale / np.abs(frames)
-    kept = near & (np.abs(expected - photo.frames[ours]) < TWIST * scale)
-    return ours[kept], theirs[kept]
+    places, ends = project(homography, np.stack([there, there + frames]))[0]
+    scale = np.abs(ends - places) + 1e-12
+    alike = np.abs(ends - places - photo.frames[ours]) < TWIST * scale
+    return np.where(alike, np.abs(places - photo.places[ours]) * np.abs(frames) / scale, np.inf)
 
 
 def one_to_one(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> tuple[Integers, Integers]:
@@ -139,6 +139,8 @@ def one_to_one(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: I
 
 def _coverage(places: Floats, inliers: Integers) -> float:
     """Measure by area, not by features, of which a title may hold most. Blank areas cannot match, so do not count."""
-    cells = np.unique((places.real * _CELLS).astype(int) * _CELLS + (places.imag * _CELLS).astype(int))
+    cells = np.flatnonzero(
+        np.bincount((places.real * _CELLS).astype(int) * _CELLS + (places.imag * _CELLS).astype(int))
+    )
     centers = (cells // _CELLS + 0.5 + 1j * (cells % _CELLS + 0.5)) / _CELLS
     return float((np.abs(places[inliers, None] - centers) < NEIGHBORHOOD).any(axis=0).mean())

@@ -66,7 +66,9 @@ def _tally(votes: Votes, photo: Keypoints, longlist: int) -> tuple[Integers, Flo
     references, slots = np.unique(votes.references, return_inverse=True)
     totals = np.bincount(slots, votes.weights)
     listed = np.sort(np.argsort(-totals)[:longlist])
-    rows = np.flatnonzero(np.isin(slots, listed, kind="table"))
+    is_listed = np.zeros(len(references), bool)
+    is_listed[listed] = True
+    rows = np.flatnonzero(is_listed[slots])
     rows = rows[np.lexsort((-votes.weights[rows], slots[rows]))]
     rows = rows[_earlier(slots[rows]) < MOST_VOTES]
     slots, weights = slots[rows], votes.weights[rows]

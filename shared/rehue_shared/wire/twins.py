@@ -73,7 +73,7 @@ class TwinsReply:
     remaining: int = 0
     """How many twins neither this reply nor the request has."""
     atlas: bytes = b""
-    """Their patches one below the other, as a WebP file."""
+    """Their patches one below the other, as a WebP file. Empty if they differ nowhere."""
 
     @classmethod
     def of(cls, window: Box, twins: Mapping[str, str], patches: Sequence[Bytes], remaining: int) -> "TwinsReply":

@@ -48,6 +48,7 @@ BUSY_IN_COMPANY = 0.1  # the same beside several, where a pale one must not be p
 CANDIDATES = 3  # references that failed, listed for one place
 _FEW_FEATURES = 10
 _PLACING = 6  # inliers that place a reference which a person has named
+_LIKE = 0.3  # of its detail: with less seen, and few inliers, the person has slipped
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,8 @@ def _placed(findings: Findings, whole: View, name: str, outline: Floats | None) 
         scene = findings.as_scene(whole, match)
         if scene and (outline is None or area_in_photo(outline) > area_in_photo(scene.outline) / 2) and is_there(scene):
             return scene
-    return match if match and match.agreement >= LEAST_AGREEMENT / 2 else None
+    is_like = match and match.identity and (match.identity.seen >= _LIKE or match.inliers >= 3 * _PLACING)
+    return match if is_like else None
 
 
 def _doubts(findings: Findings) -> list[Match]:

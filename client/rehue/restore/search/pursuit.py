@@ -21,15 +21,17 @@ BYTES = 12_000  # both ways: no further attempt at one object begins once it has
 HOPELESS = 0.25  # agreement that a better placement would not mend, so the reference is named as rejected at once
 WELL_PLACED = 0.55  # and agreement from which it is not the placement that failed
 CLEAR_LEAD = 0.08  # in the share of detail seen, of one reference over another that passes in its place
-PRODUCT_FEATURES = 200
+PRODUCT_FEATURES = 180
 PRODUCT_INLIERS = 18  # of those, on the reference's dense features
 PLAINLY_SEEN = 0.55  # and with this, a flat object may have a twin that would
 MORE_INLIERS = 1.2  # a product that is not plainly seen must lead its line by far, or by this factor in inliers
 SCENE_FEATURES = 380
 SCENE_HINT = 10  # inliers from which a reference that failed as an object is tried as a scene
 SCENES = 2  # references that are tried so
+WELL_SEEN = 0.9  # with this share seen, no other placement would tell twins apart any better
 PLANAR = 0.75  # with this share seen through one homography, a reference is no scene, whatever its twins
 FAMILIAR = 0.35  # with this share seen, a product that has failed may have a relative that would pass
+COPY = 0.55  # the confidence in one of several references with the same picture
 LISTED_TWINS = 8
 _MARGIN = 1.12  # features this close to an outline belong to the object's case or frame
 _FEWEST = 5  # features that any match needs
@@ -74,7 +76,8 @@ class Findings:
 
     def pursue(self, view: View, attempts: Sequence[Attempt], focus: Floats, *, scenes: bool = False) -> bool:
         """Make one attempt after another until a place is settled, and tell whether one was."""
-        start, first, settled = self.exchange.spent, len(self.failures), len(self.matches) + len(self.undecided)
+        start, first = self.exchange.spent, len(self.failures)
+        found, undecided = len(self.matches), len(self.undecided)
         for attempt in attempts:
             beside = [*self.matches, *self.undecided]
             sent = Features.join(rank(view.features(each, beside), focus)[:n] for each, n in attempt.counts.items())
@@ -88,7 +91,12 @@ class Findings:
             self._settle([self._examine(*offer, failed) for offer in offers], view, sent)
             if scenes and not self.matches:
                 self._try_scene(view, [*self.failures[first:], *self.undecided[:1]])
-            if len(self.matches) + len(self.undecided) > settled:
+            fresh = self.undecided[undecided:]
+            if fresh and attempt is not attempts[-1] and len(self.matches) == found and _seen(fresh[0]) < WELL_SEEN:
+                # It may be the placement that leaves the doubt, and more features may mend that.
+                self.failures += [each for each in fresh if each.sha256]
+                del self.undecided[undecided:]
+            if len(self.matches) > found or len(self.undecided) > undecided:
                 return True
         return False
 
@@ -121,12 +129,13 @@ class Findings:
                     self._settle_product(match, view)
             elif match.is_convincing and rivals:
                 self._leave_undecided([match, *rivals])
-            elif match.may_be_a_twin and (
-                match.is_convincing or (_seen(match) >= PLAINLY_SEEN and self._is_new(match))
-            ):
+            elif match.may_be_a_twin and (match.is_convincing or self._may_have_a_better_twin(match)):
                 self._settle_twins(match, view, sent)
             elif match.is_convincing:
                 self.matches.append(match)
+
+    def _may_have_a_better_twin(self, match: Match) -> bool:
+        return _seen(match) >= PLAINLY_SEEN and not may_be_scene(match, self.photo) and self._is_new(match)
 
     def _is_new(self, match: Match) -> bool:
         """Whether no reference in this place has been compared with its relatives yet. Now one will be."""
@@ -152,7 +161,7 @@ class Findings:
             line[0] = examine(_placed(offers[0][0], match), offers[0][1], self.photo)
         line = [each for each in line if same_place(each.outline, match.outline)] or [match]
         best = max(line, key=_score)
-        rivals = _rivals(best, line)
+        rivals = [each for each in _rivals(best, line) if _distinctive(each) > _distinctive(best) / 2]
         leads = all(
             best.inliers > MORE_INLIERS * each.inliers or _score(best) > _score(each) + 2 * CLEAR_LEAD
             for each in line
@@ -176,7 +185,9 @@ class Findings:
         if verdict.decided and not unbeaten:
             winner = examined.get(verdict.names[0]) or self._twin(verdict.names[0], match, view, sent)
             if winner and winner.is_convincing:
-                self.matches.append(winner)
+                copies = [replace(winner, reference=name, sha256="") for name in verdict.names[1:LISTED_TWINS]]
+                self.matches.append(replace(winner, confidence=min(winner.confidence, COPY)) if copies else winner)
+                self._leave_undecided(copies)
                 return
         if match.is_convincing:
             twins = [examined.get(name) or replace(match, reference=name, sha256="") for name in verdict.names]
@@ -212,6 +223,10 @@ def _seen(match: Match) -> float:
     return match.identity.seen if match.identity else 0.0
 
 
+def _distinctive(match: Match) -> float:
+    return match.identity.distinctive if match.identity else 0.0
+
+
 def _score(match: Match) -> float:
     """Rank references for one place."""
     identity = match.identity
@@ -236,7 +251,7 @@ def _rejected(failed: Sequence[Match]) -> list[str]:
     """List the references that failed clearly or twice. A near miss may pass once more inliers place it better."""
     strikes: Counter[str] = Counter()
     for match in failed:
-        lenient = match.identity and match.identity.has_backdrop
+        lenient = match.is_product
         clearly = not lenient and (
             match.agreement < HOPELESS or (match.agreement > WELL_PLACED and _seen(match) < PLAINLY_SEEN)
         )

@@ -19,7 +19,7 @@ SMALL = 0.15  # an object that covers less of the photo is likely to have compan
 PITCH = 1.07  # from one object of a page to the next, in its own sides
 WINDOW = 1.15  # a window's sides, in the object's
 WINDOW_FEATURES = ExtractionOptions(36_000)
-ATTEMPTS = (Attempt({WINDOW_FEATURES: 32}), Attempt({WINDOW_FEATURES: 96}))
+ATTEMPTS = (Attempt({WINDOW_FEATURES: 26}), Attempt({WINDOW_FEATURES: 96}))
 BUSY = 0.4  # a place is asked about if it has this share of a known object's detail
 MISSES = 2  # empty places in a row that end the sweep, and one more for every few objects found
 MOST_WINDOWS = 2 * MAX_OBJECTS
@@ -37,19 +37,23 @@ def landmarks(findings: Findings) -> list[Match]:
 
 
 def sweep(findings: Findings) -> None:
-    """Ask about the places next to known objects, and then about the busiest that are left."""
+    """Ask about what failed, about the places next to known objects, and then about the busiest left."""
     detail = _detail(findings.photo.whole.preview)
     asked: list[Floats] = []
     misses = 0
     while len(findings.matches) < MAX_OBJECTS and len(asked) < MOST_WINDOWS:
         known = landmarks(findings)
         taken = [match.outline for match in [*known, *findings.matches]]
-        outline = _next_place(detail, known, [*taken, *asked])
+        # What failed among the features of the whole photo may pass on those of its own window.
+        failed = (match.outline for match in known if any(match is failure for failure in findings.failures))
+        outline = next((each for each in failed if not any(same_place(each, other) for other in asked)), None)
+        if outline is None:
+            outline = _next_place(detail, known, [*taken, *asked])
         if outline is None or misses >= MISSES + len(known) // 4:
             return
         view = View(findings.photo.window(grown(outline, WINDOW), 0.8 * WINDOW_FEATURES.pixels), findings.exchange)
-        findings.pursue(view, ATTEMPTS, CENTER)
-        misses = 0 if len(landmarks(findings)) > len(known) else misses + 1
+        is_settled = findings.pursue(view, ATTEMPTS, CENTER)
+        misses = 0 if is_settled or len(landmarks(findings)) > len(known) else misses + 1
         asked.append(grown(outline, 0.8))
 
 

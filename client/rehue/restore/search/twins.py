@@ -21,17 +21,19 @@ class Verdict:
 
     names: list[str]
     decided: bool
-    """Whether it shows the first."""
+    """Whether it shows the first. Any others are then copies of its picture."""
     compared: frozenset[str]
     """The names of all that the server knows as twins, and sent."""
 
 
 def tell_twins_apart(exchange: Exchange, photo: Photo, match: Match) -> Verdict:
-    """Find which of a match's twins the photo shows. Files that differ nowhere are copies, and any will do."""
+    """Find which of a match's twins the photo shows."""
     request, names = TwinsRequest(match.reference), [match.reference]
     compared: frozenset[str] = frozenset()
     for _ in range(WINDOWS):
         reply = exchange.twins(request)
+        if reply.twins and not reply.atlas:
+            return Verdict(list(reply.twins.values()), decided=True, compared=compared | set(reply.twins.values()))
         if not reply.twins:
             return Verdict(names, decided=not request.skip and not reply.remaining, compared=compared)
         twins, reading = _read(exchange, photo, match, request, reply)

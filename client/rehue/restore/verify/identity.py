@@ -20,6 +20,8 @@ BRIGHTER = (0.05, 0.15)  # light added to every channel: up to the first it is t
 WHITE = 0.92  # the darkest channel of a catalog picture's backdrop
 BACKDROP = 0.04  # the share of a reference that it must have, which is more than a card's round corners
 PAPER = 0.7  # the share of the white that must be white in the photo too, to be the object's own
+RECTANGULAR = 0.995  # of its box
+COVER = 0.15  # the most of a cover that differs in large regions
 NARROWEST_FACE = 0.5  # of a product's width
 OTHER_FACE = 0.05  # the share of a product that must differ beside the agreeing face, for it to count as a solid
 COLORFUL = 0.06  # the distance from gray at which a hue can be trusted
@@ -34,8 +36,6 @@ class Identity:
     """(rows, columns) the swatch's cells that were judged: the object, or one face of a solid."""
     agreeing: Mask
     """Those whose detail the photo shows."""
-    disagreeing: Mask
-    """Those where the photo shows other detail or another ink, and not glare."""
     seen: float
     """The share of the reference's detail that agrees."""
     contradiction: float
@@ -43,12 +43,15 @@ class Identity:
     recolored: float
     """The share with the same detail in another ink."""
     largest: float
-    """The share in the largest disagreeing region, however small."""
+    """The share in the largest region of other detail or another ink, however small."""
     distinctive: float
     """The share that agrees of what sets the reference apart in the library. 1 if nothing is like it."""
     has_backdrop: bool
+    """Whether the reference shows white around the object."""
+    is_product: bool
+    """Whether that object may have several faces: it is no rectangle, or much of it differs."""
     is_solid: bool
-    """Whether the reference is a product on a backdrop of which one face agrees. Then the shares are of that face."""
+    """Whether only one of them agrees. Then the shares are of that face."""
     photometry: Photometry
 
 
@@ -73,21 +76,21 @@ def identify(seen: Floats, swatch: Swatch, shown: Mask, distinctive: Mask | None
     places = centers(*shown.shape[::-1])
     excess = seen - photometry.predict(swatch.pixels, places)
     recolored = shown & body & _recolored(seen, seen - excess, photometry.predict(_gray(swatch.pixels), places))
-    left, top, right, bottom = swatch.box
-    # White paper around a title is no backdrop: the photo shows it too.
-    is_paper = (shown & ~body & (np.abs(excess).max(axis=2) < BRIGHTER[1])).sum() > PAPER * (shown & ~body).sum()
-    has_backdrop = (right - left) * (bottom - top) * (swatch.opaque if is_paper else body).mean() < 1 - BACKDROP
-    face = body & _face(comparison) if has_backdrop else body
-    is_solid = has_backdrop and (comparison.differing & ~face).sum() > OTHER_FACE * body.sum()
+    against, large = np.zeros(shown.shape), np.zeros_like(shown)
+    for region in regions(comparison.differing):
+        against += _unexplained(region, seen, swatch.pixels, excess)
+        large |= region & (region.sum() > STICKER * (shown & body).sum())
+    has_backdrop, is_rectangle = _backdrop(swatch, body, shown, excess)
+    # A rectangle between white bars is most often a cover, and is taken for one unless much of it differs.
+    is_cover = is_rectangle and (against * large).sum() < COVER * (shown & body).sum()
+    is_product = has_backdrop and not is_cover
+    face = body & _face(comparison) if is_product else body
+    is_solid = (comparison.differing & ~face).sum() > OTHER_FACE * body.sum()
     face = face if is_solid else body
     area = max(int((shown & face).sum()), 1)
     weight = np.where(hull_of(comparison.agreeing & face), 1, OUTSIDE)
-    disagreeing, contradiction = recolored | (comparison.differing & ~face), 0.0
-    for region in regions(comparison.differing & face):
-        against = _unexplained(region, seen, swatch.pixels, excess)
-        disagreeing |= against > 0.5
-        if region.sum() > STICKER * area:
-            contradiction += (against * weight).sum() / area
+    contradiction = (against * weight)[large & face].sum() / area
+    disagreeing = recolored | (against > 0.5)
     if distinctive is not None:
         own = comparison.detailed | ~shown
         own &= face & (cv2.resize(distinctive.astype(np.uint8), face.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0)
@@ -95,16 +98,26 @@ def identify(seen: Floats, swatch: Swatch, shown: Mask, distinctive: Mask | None
     return Identity(
         face=face,
         agreeing=agreeing,
-        disagreeing=disagreeing,
         seen=float(agreeing.sum() / max((comparison.detailed & face).sum(), 1)),
         contradiction=float(contradiction),
         recolored=float((recolored & agreeing).sum() / area),
         largest=max((int(region.sum()) for region in regions(disagreeing & face)[:1]), default=0) / area,
         distinctive=float(agreeing[own].mean()) if distinctive is not None and own.any() else 1.0,
         has_backdrop=bool(has_backdrop),
+        is_product=bool(is_product),
         is_solid=bool(is_solid),
         photometry=photometry,
     )
+
+
+def _backdrop(swatch: Swatch, body: Mask, shown: Mask, excess: Floats) -> tuple[bool, bool]:
+    """Tell whether a reference shows white around its object, and whether that object fills its box."""
+    white = shown & ~body
+    # White paper around a title is no backdrop: the photo shows it too.
+    is_paper = (white & (np.abs(excess).max(axis=2) < BRIGHTER[1])).sum() > PAPER * white.sum()
+    filled = (swatch.opaque if is_paper else body).mean()
+    left, top, right, bottom = swatch.box
+    return bool((right - left) * (bottom - top) * filled < 1 - BACKDROP), bool(body.mean() > RECTANGULAR)
 
 
 def _face(comparison: Comparison) -> Mask:

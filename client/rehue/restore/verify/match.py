@@ -16,6 +16,7 @@ from rehue_shared.wire.match import PATCH, Offer
 
 # Each bound lies between what a shared banner or title reaches and what heavy glare leaves of a true match.
 AGREEMENT_ALONE = 0.55  # the pixels suffice, however few features matched
+SEEN_ALONE = 0.85  # and so does this share of the edges, which a faint painting has in place of contrast
 AGREEMENT_AND_COVERAGE = 0.65  # else this is needed with half the coverage added: two banners cover much
 LEAST_AGREEMENT = 0.35  # of which the pixels must bring this much
 FEW_INLIERS = 10  # chance can arrange this many, so their coverage proves nothing
@@ -25,6 +26,7 @@ MOST_CONTRADICTION = 0.16  # and in all
 DISTINCTIVE, FACE_DISTINCTIVE = 0.5, 0.3  # the least that must be seen of what the library finds distinctive
 FACE_INLIERS, FACE_SEEN, FACE_CONTRADICTION, FACE_RECOLORED = 10, 0.48, 0.4, 0.03  # a hand covers much of a face
 BEYOND_TWIN = 0.15  # this much more must be seen than a twin shares, or a closer look is taken
+ONE_PLANE = 0.8  # with this share seen, a product is shown just as in its reference
 SMALLEST = 0.002  # the share of the photo under which an object has too few pixels to be checked
 CUT_OFF = 0.3  # agreement is scaled by this power of the share in view, as a small part agrees by chance more easily
 VISIBLE = 0.2  # with less of the object in the photo, what is missing counts against it: a banner may be all there is
@@ -61,12 +63,8 @@ class Match:
     """0..1: how sure it is that the photo shows this reference."""
     is_scene: bool = False
     """Whether photo and reference are two views of a place. Then `colors` are given, and `homography` is only rough."""
-    reference_points: Floats | None = None
-    """(n, 2) for a scene, the partners of `points` in the reference."""
     identity: Identity | None = None
     """None for a scene, and where no camera could see the reference so."""
-    disagreeing: Mask | None = None
-    """(rows, columns) the swatch's cells where the photo shows something else, such as another edition's title."""
     has_fields: bool = False
     """Whether the library has catalog fields for the reference."""
     twin_likeness: float = 0.0
@@ -86,7 +84,7 @@ class Match:
     def is_product(self) -> bool:
         """Whether the reference stands on a backdrop, and the photo does not show all of it as one plane."""
         return bool(
-            self.identity and self.identity.has_backdrop and (self.identity.is_solid or self.identity.seen < 0.8)
+            self.identity and self.identity.is_product and (self.identity.is_solid or self.identity.seen < ONE_PLANE)
         )
 
     @property
@@ -131,7 +129,6 @@ def examine(offer: Offer, swatch: Swatch, photo: Photo) -> Match:
         homography=window.to_photo @ alignment.homography,
         agreement=alignment.agreement * alignment.visible ** (CUT_OFF if alignment.visible >= VISIBLE else 1),
         identity=identity,
-        disagreeing=identity.disagreeing,
     )
     return replace(match, confidence=_confidence(match, identity, alignment.visible))
 
@@ -167,4 +164,5 @@ def _passes(match: Match, identity: Identity, visible: float) -> bool:
             return identity.recolored < FACE_RECOLORED
     needed = max(LEAST_AGREEMENT, AGREEMENT_AND_COVERAGE - match.coverage / 2)
     agrees = match.agreement >= AGREEMENT_ALONE or (match.inliers > FEW_INLIERS and match.agreement >= needed)
+    agrees |= identity.seen >= SEEN_ALONE and visible >= 0.5
     return agrees and identity.contradiction < min(CONTRADICTION * identity.seen, MOST_CONTRADICTION)

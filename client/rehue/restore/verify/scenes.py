@@ -99,7 +99,7 @@ def examine_scene(match: Match, offer: Offer, photo: Photo) -> Match | None:
     if spread < needed.spread or breadth < needed.breadth or within < needed.within or hole > HOLE:
         return None
     confidence = np.interp(spread * within, (0.08, 0.18, 0.4), (0.6, 0.85, 0.97))
-    if needed is PLANAR and comparison.differing.sum() > comparison.agreeing.sum():
+    if needed is PLANAR and (match.twin_likeness or comparison.differing.sum() > comparison.agreeing.sum()):
         confidence = min(confidence, 0.7)  # a close-up of another edition would look the same
     return replace(
         match,
@@ -107,10 +107,8 @@ def examine_scene(match: Match, offer: Offer, photo: Photo) -> Match | None:
         homography=rough,
         inliers=max(offer.inliers, len(partners)),
         points=offer.points,
-        reference_points=partners,
         colors=offer.colors,
         identity=None,
-        disagreeing=None,
         confidence=float(confidence),
     )
 

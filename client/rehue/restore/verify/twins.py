@@ -70,7 +70,7 @@ def read_window(photo: Photo, match: Match, window: Box, patches: Sequence[Bytes
     standing = [int(patch) for patch in order if patch not in beaten]
     if not beaten:
         return Reading(likenesses, standing, fits=False)
-    if match.identity.has_backdrop and (match.is_product or is_whole):
+    if match.is_product or (match.identity.is_product and is_whole):
         misfit = max(_mean_misfit(residual, differences[other]) for other in beaten) / FACE_MISFIT
     else:
         misfit = _other_strokes(seen, soft[order], shown) / MISFIT

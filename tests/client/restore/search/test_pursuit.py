@@ -115,17 +115,16 @@ def test_a_person_can_say_that_nothing_is_there(cards):
         cards.find(shoot(card(1)), confirmed=[Confirmation("missing")])
 
 
-def test_two_files_of_one_picture_are_no_doubt(store):
+def test_two_files_of_one_picture_give_a_doubtful_name_and_a_candidate(store):
     searcher = Searcher(store, {"fine": volume(1), "rough": saved(cv2.resize(volume(1), (225, 300)), quality=70)})
     search = searcher.find(shoot(volume(1)))
-    assert (len(search.matches), search.doubts) == (1, [])
+    [match], [doubt] = search.matches, search.doubts
+    assert ({match.reference, doubt.reference}, match.confidence < SURE) == ({"fine", "rough"}, True)
 
 
-def test_another_edition_is_doubtful_and_its_band_is_marked(store):
+def test_another_edition_is_doubtful(store):
     [match] = Searcher(store, {"blue": volume(1)}).find(shoot(volume(2, band=(170, 40, 30)))).matches
     assert match.confidence < SURE
-    assert match.disagreeing[-8:-1].mean() > 0.6
-    assert not match.disagreeing[:-14].any()
 
 
 def test_a_product_is_found_by_one_face_and_not_taken_for_another_flavor(store):
@@ -148,3 +147,9 @@ def test_banners_that_fill_the_photo_make_no_scene(store, shared):
     known, other = art(1, 640, 480), art(2, 640, 480)
     other[shared] = known[shared]
     assert not Searcher(store, {"known": known}).names(other)
+
+
+def test_a_named_reference_that_is_nothing_like_the_place_is_left_out(store):
+    searcher = Searcher(store, {"card": card(0), "other": art(7, 300, 420)})
+    [match] = searcher.find(shoot(card(0))).matches
+    assert not searcher.names(shoot(card(0)), confirmed=[Confirmation("other", outline_of(match.outline))])

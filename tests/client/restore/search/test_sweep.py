@@ -22,7 +22,7 @@ def test_a_page_gives_its_known_cards_and_their_copies_in_reading_order(client):
     assert [crop.reference for crop in result.crops] == known
     assert [found.reference for found in sorted(result.objects, key=lambda found: found.number)] == known
     assert result.reference == result.objects[0].reference
-    assert {candidate.place for candidate in result.candidates} == {11, 12}
+    assert {candidate.place for candidate in result.candidates} == {5, 11}
     assert not result.at_limit
 
 
