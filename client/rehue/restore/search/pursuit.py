@@ -28,7 +28,7 @@ MORE_INLIERS = 1.2  # a product that is not plainly seen must lead its line by f
 SCENE_FEATURES = 380
 SCENE_HINT = 10  # inliers from which a reference that failed as an object is tried as a scene
 SCENES = 2  # references that are tried so
-WELL_SEEN = 0.9  # with this share seen, no other placement would tell twins apart any better
+WELL_SEEN = 0.9  # with this share seen, no other placement would be better
 PLANAR = 0.75  # with this share seen through one homography, a reference is no scene, whatever its twins
 FAMILIAR = 0.35  # with this share seen, a product that has failed may have a relative that would pass
 COPY = 0.55  # the confidence in one of several references with the same picture
@@ -76,8 +76,7 @@ class Findings:
 
     def pursue(self, view: View, attempts: Sequence[Attempt], focus: Floats, *, scenes: bool = False) -> bool:
         """Make one attempt after another until a place is settled, and tell whether one was."""
-        start, first = self.exchange.spent, len(self.failures)
-        found, undecided = len(self.matches), len(self.undecided)
+        start, first, settled = self.exchange.spent, len(self.failures), len(self.matches) + len(self.undecided)
         for attempt in attempts:
             beside = [*self.matches, *self.undecided]
             sent = Features.join(rank(view.features(each, beside), focus)[:n] for each, n in attempt.counts.items())
@@ -88,15 +87,14 @@ class Findings:
             rejected = _rejected(failed)
             held = [match.sha256 for match in failed if match.sha256 not in rejected]
             offers = self.exchange.offers(sent, view.window, attempt.question, rejected=rejected, held=held)
-            self._settle([self._examine(*offer, failed) for offer in offers], view, sent)
+            offered = [self._examine(*offer, failed) for offer in offers]
+            if attempt is attempts[0] and len(attempts) > 1:  # a second attempt is cheaper than a look at twins
+                self.failures += [_turned_down(match) for match in offered if _may_be_misplaced(match)]
+                offered = [match for match in offered if not _may_be_misplaced(match)]
+            self._settle(offered, view, sent)
             if scenes and not self.matches:
                 self._try_scene(view, [*self.failures[first:], *self.undecided[:1]])
-            fresh = self.undecided[undecided:]
-            if fresh and attempt is not attempts[-1] and len(self.matches) == found and _seen(fresh[0]) < WELL_SEEN:
-                # It may be the placement that leaves the doubt, and more features may mend that.
-                self.failures += [each for each in fresh if each.sha256]
-                del self.undecided[undecided:]
-            if len(self.matches) > found or len(self.undecided) > undecided:
+            if len(self.matches) + len(self.undecided) > settled:
                 return True
         return False
 
@@ -169,9 +167,7 @@ class Findings:
         )
         inliers = max(each.inliers for each in (best, match) if each.sha256 == best.sha256)
         if not best.is_convincing or inliers < PRODUCT_INLIERS or (_seen(best) < PLAINLY_SEEN and not leads):
-            self.failures += [
-                replace(each, confidence=min(each.confidence, 0.9 * ACCEPTED * _seen(each))) for each in line
-            ]
+            self.failures += map(_turned_down, line)
         elif rivals or best.may_be_a_twin:
             self._settle_twins(best, view, sent, rivals)
         else:
@@ -221,6 +217,14 @@ class Findings:
 
 def _seen(match: Match) -> float:
     return match.identity.seen if match.identity else 0.0
+
+
+def _may_be_misplaced(match: Match) -> bool:
+    return match.may_be_a_twin and not match.is_product and _seen(match) < WELL_SEEN
+
+
+def _turned_down(match: Match) -> Match:
+    return replace(match, confidence=min(match.confidence, 0.9 * ACCEPTED * _seen(match)))
 
 
 def _distinctive(match: Match) -> float:

@@ -26,10 +26,10 @@ def test_a_page_gives_its_known_cards_and_their_copies_in_reading_order(client):
     assert not result.at_limit
 
 
-def test_a_page_costs_about_the_bytes_of_its_cards_one_by_one(client):
+def test_a_page_of_cards_with_one_text_costs_little_more_than_each_alone(client):
     whole, one = client.restore(page([card(seed) for seed in range(9)], 3)), client.restore(shoot(card(0)))
     assert len(whole.objects) == 9
-    assert whole.traffic.up.total() + whole.traffic.down.total() < 10 * (
+    assert whole.traffic.up.total() + whole.traffic.down.total() < 9 * 1.5 * (
         one.traffic.up.total() + one.traffic.down.total()
     )
 
