@@ -13,6 +13,7 @@ from benchmarks.harness import Setup
 ROOT = Path(__file__).parent.parent
 TOPICS = (
     "restoration",
+    "wild_restoration",
     "retrieval",
     "lookup",
     "enhancement",
