@@ -61,6 +61,7 @@ def vendor(attributes="", elements=""):
 HIDING_PLACES = {
     "a vendor's field": file_of(PHOTO, "JPEG", xmp=vendor('v:LRFTargetLat="48.8583"')),
     "JSON in XMP": file_of(PHOTO, "JPEG", xmp=vendor(elements='<v:Info>{"lat": 48.8583}</v:Info>')),
+    "an XML comment": file_of(PHOTO, "JPEG", xmp=vendor('v:Rating="5"', "<!-- <v:Lat>48.8583</v:Lat> -->")),
     "a comment": file_of(PHOTO, "JPEG", comment=b"Shot at " + PLACE),
     "a map's link": file_of(PHOTO, "JPEG", xmp=vendor('v:Source="https://maps.example/@48.8583,2.2945"')),
     "EXIF's comment": file_of(

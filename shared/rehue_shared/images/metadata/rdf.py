@@ -103,6 +103,11 @@ class Tree:
         """Return the properties and their parts at every depth."""
         return list(_walk(self.root))
 
+    def comments(self) -> list[minidom.Comment]:
+        """Return the XML comments, which are carried along though they are no properties."""
+        parents = self._document.getElementsByTagName("*")
+        return [child for parent in parents for child in parent.childNodes if isinstance(child, minidom.Comment)]
+
     def find(self, namespace: str) -> dict[str, Property]:
         """Return one namespace's properties at the top, by name."""
         return {item.name: item for item in self.properties() if item.namespace == namespace}

@@ -45,6 +45,10 @@ def carry_xmp(packets: Sequence[bytes], change: Change) -> tuple[bytes, list[str
         if names:
             item.remove()
             dropped += filter(None, names)
+    for comment in [] if change.keeps_location else tree.comments():
+        if names_location(comment.data) or holds_coordinates(comment.data):  # a field that was commented out
+            comment.data = ""
+            dropped.append("location")
 
     if change.geometry:
         dropped += follow_geometry(tree, change.geometry)
