@@ -34,13 +34,18 @@ class Lift:
     share: Callable[[Floats, int], Floats]
     """Takes a strip's guide and its first row. The result is still to be clipped to 0..1."""
 
-    def paint(self, strip: Floats, top: int | None = None) -> Floats:
-        """Return a strip lifted by its shares, or without a first row, in full."""
+    def gains(self, strip: Floats, top: int | None = None) -> Floats:
+        """Return the gain (rows, width) of each pixel of a strip, or without a first row, its full gain."""
         guide = self.guide(strip)
-        gain = self.gain(guide)
+        gains = self.gain(guide)
         if top is not None:
-            gain = 1 + (gain - 1) * self.share(guide, top).clip(0, 1)
-        return cv2.multiply(strip, cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB))
+            gains -= 1
+            gains *= self.share(guide, top).clip(0, 1)
+            gains += 1
+        return gains
+
+    def paint(self, strip: Floats, top: int | None = None) -> Floats:
+        return cv2.multiply(strip, cv2.cvtColor(self.gains(strip, top), cv2.COLOR_GRAY2RGB))
 
 
 @dataclass(frozen=True, kw_only=True)

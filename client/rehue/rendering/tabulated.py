@@ -17,15 +17,21 @@ from rehue_shared.images.writing import Layout
 
 _BYTE = np.dtype(np.uint8)
 _RGB = Layout(gray=False, alpha=False, dtype=_BYTE)
+_GRAYS = np.arange(256, dtype=np.uint8).repeat(3).reshape(1, 256, 3)
 _LEAST_PIXELS = 2**20  # in a smaller photo too few colors repeat
 _MILD_MATRIX = 1.5  # the most that a matrix on bytes may amplify their rounding, to stay within a level
 
 
-def fastest(floats: FloatPainter) -> "FloatPainter | TablePainter":
+def fastest(floats: FloatPainter) -> "FloatPainter | TablePainter | PlanarPainter":
     """Return a painter with the same results that works on tables, if that is possible and pays."""
     width, height = floats.raster.size
-    suits = Layout.of(floats.raster) == floats.layout == _RGB and width * height >= _LEAST_PIXELS
-    return TablePainter(floats) if suits and floats.strength and (_is_costly(floats) or _is_mild(floats)) else floats
+    if not (floats.strength and Layout.of(floats.raster) == floats.layout == _RGB and width * height >= _LEAST_PIXELS):
+        return floats
+    if _is_costly(floats):
+        return TablePainter(floats)
+    if isinstance(lift := floats.steps.local, Lift):
+        return PlanarPainter(floats, lift) if floats.strength == 1 else floats
+    return TablePainter(floats) if _is_mild(floats) else floats
 
 
 def _is_costly(floats: FloatPainter) -> bool:
@@ -36,8 +42,6 @@ def _is_costly(floats: FloatPainter) -> bool:
 def _is_mild(floats: FloatPainter) -> bool:
     """Whether the curves' results may be rounded to bytes."""
     steps = floats.steps
-    if isinstance(steps.local, Lift):
-        return False
     if steps.matrix is None:
         return True
     return not steps.exact and floats.strength == 1 and np.abs(steps.matrix).sum(axis=1).max() <= _MILD_MATRIX
@@ -93,6 +97,26 @@ class TablePainter:
         return result
 
 
+class PlanarPainter:
+    """Paints curves, a matrix and a lift in sRGB. With the channels apart, finding and applying a gain is quicker."""
+
+    def __init__(self, floats: FloatPainter, lift: Lift) -> None:
+        self._strips, self._lift, self._curves = floats.strips, lift, cv2.split(floats.read(_GRAYS))
+        self._matrix = np.eye(3, dtype=np.float32) if floats.steps.matrix is None else floats.steps.matrix
+
+    def paint(self, band: Bytes, top: int, columns: slice = ALL) -> Bytes:
+        result = np.empty(band.shape, np.uint8)
+        for rows in self._strips(band):
+            channels = cv2.split(band[rows])
+            planes = np.empty((3, *channels[0].shape), np.float32)
+            for channel, curve, plane in zip(channels, self._curves, planes, strict=True):
+                cv2.LUT(channel, curve, dst=plane)
+            planes = (self._matrix @ planes.reshape(3, -1)).reshape(planes.shape)
+            gains = self._lift.gains(planes.transpose(1, 2, 0), top + rows.start)
+            cv2.merge([cv2.multiply(plane, gains, scale=255, dtype=cv2.CV_8U) for plane in planes], dst=result[rows])
+        return result[:, columns]
+
+
 def _entries(floats: FloatPainter, samples: Bytes) -> list[Bytes]:
     """Return the global result for some colors, and with a lift also how far they can rise, and their guide."""
     colors, lift = floats.steps.paint_global(floats.read(samples)), floats.steps.local
@@ -105,8 +129,7 @@ def _entries(floats: FloatPainter, samples: Bytes) -> list[Bytes]:
 
 
 def _channel_tables(floats: FloatPainter) -> Step:
-    grays = np.arange(256, dtype=np.uint8).repeat(3).reshape(1, 256, 3)
-    curves, matrix = _paired_lookup(floats.write(floats.read(grays), grays)), floats.steps.matrix
+    curves, matrix = _paired_lookup(floats.write(floats.read(_GRAYS), _GRAYS)), floats.steps.matrix
     return curves if matrix is None else lambda band: cv2.transform(curves(band), matrix)
 
 
