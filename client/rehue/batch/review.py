@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from rehue.batch.report import PhotoReport
-from rehue.batch.table import candidates_by_place, places_in_reading_order
+from rehue.batch.table import candidates_by_place
 from rehue.restore.found import Candidate, FoundObject
 from rehue.result import Result
 from rehue_shared.errors import RehueError
@@ -56,8 +56,7 @@ def doubts_of(result: Result) -> list[Doubt]:
     """List the doubtful places of a result, in reading order."""
     places = candidates_by_place(result)
     named = {found.number: _as_candidate(found) for found in result.objects if found.doubtful or found.number in places}
-    doubtful = (place for place in places_in_reading_order(result) if place in places or place in named)
-    return [Doubt(named.get(place), places.get(place, [])) for place in doubtful]
+    return [Doubt(named.get(place), places.get(place, [])) for place in sorted({*places, *named})]
 
 
 def picture_doubt(doubt: Doubt, result: Result, path: Path, photo: Path) -> Doubt:

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-import numpy as np
-
 from rehue.batch.inputs.tables import columns_of, folded, headers_beside, write_table
 from rehue.restore.found import Candidate
 from rehue.result import Result
@@ -48,20 +46,7 @@ def report_rows(photo: str, result: Result, outputs: Sequence[str] = ()) -> list
         rows[found.number] = ReportRow(
             photo, shown.message, output or "", found.reference, found.confidence, candidates, found.fields
         )
-    return [rows[place] for place in places_in_reading_order(result)]
-
-
-def places_in_reading_order(result: Result) -> list[int]:
-    """List the objects' numbers and, where they lie among those, the places that have only candidates."""
-    from rehue.restore.verify.outlines import reading_order  # enhancing has no use for the search's code
-
-    outlines = {place: candidates[0].outline for place, candidates in candidates_by_place(result).items()}
-    outlines |= {found.number: found.outline for found in result.objects}
-    places = sorted(outlines)
-    if len(places) == len(result.objects):
-        return places
-    aspect = result.source.width / result.source.height
-    return [places[index] for index in reading_order([np.array(outlines[place]) for place in places], aspect)]
+    return [rows[place] for place in sorted(rows)]
 
 
 def candidates_by_place(result: Result) -> dict[int, list[Candidate]]:

@@ -96,12 +96,14 @@ def test_a_photo_without_objects_has_one_row_and_a_report_replaces_only_a_report
 
 def test_doubts_and_the_limit_reach_the_summary_the_report_and_the_review(monkeypatch):
     restore = Client.restore
-    place = ((0.1, 0.1), (0.4, 0.1), (0.4, 0.5), (-0.1, 1.5))  # to the left of the object that is found
-    candidates = (Candidate("b/cat.jpg", 0.4, place, place=2), Candidate("<gone>", 0.3, place, place=2))
+    place = ((0.1, 0.1), (0.4, 0.1), (0.4, 0.5), (-0.1, 1.5))
+    candidates = (Candidate("b/cat.jpg", 0.4, place, place=1), Candidate("<gone>", 0.3, place, place=1))
 
     def with_doubts(self, photo, **options):
         result = restore(self, photo, **options)
-        return result if result.reference == "a/coffee.jpg" else replace(result, candidates=candidates, at_limit=True)
+        if result.reference == "a/coffee.jpg":
+            return result
+        return replace(result, objects=(replace(result.objects[0], number=2),), candidates=candidates, at_limit=True)
 
     monkeypatch.setattr(Client, "restore", with_doubts)
     for number, name in enumerate(["coffee", "astronaut"]):
