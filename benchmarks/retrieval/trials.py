@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Setup
 from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
-from rehue.restore.search.selection import COARSE, extract, rank
+from rehue.restore.search.selection import CENTER, COARSE, extract, rank
 from rehue_server.retrieval.matcher import answer_match
 from rehue_server.retrieval.postings import Index
 from rehue_shared.choices import FeatureKind, Model
@@ -100,7 +100,7 @@ def search(photo: Photo, index: Index) -> Trial:
 
 def glance(photo: Photo) -> Features:
     """Return the features that the client's first request draws on, best first."""
-    return rank(extract(photo.preview, FeatureKind.SIFT, COARSE), np.array([0.5, 0.5]))
+    return rank(extract(photo.preview, FeatureKind.SIFT, COARSE), CENTER)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from rehue_server.retrieval.postings import Candidate, Index, Subset
 from rehue_server.retrieval.relatives import PRODUCT_LINE, Relation, distinctive_part, family, relate, twin_likeness
 from rehue_server.retrieval.twins import compare_twins
 from rehue_shared.arrays import Integers
-from rehue_shared.errors import EmptyLibraryError, NotFoundError
+from rehue_shared.errors import EmptyLibraryError, NotFoundError, TooFewFeaturesError
 from rehue_shared.geometry import SQUARE, project
 from rehue_shared.names import check_name
 from rehue_shared.swatch import swatch_box
@@ -45,9 +45,12 @@ def answer_match(body: bytes, index: Index) -> bytes:
 
 
 def _named(name: str, index: Index) -> Candidate:
-    if candidate := index.named(check_name(name, what="reference")):
-        return candidate
-    raise NotFoundError(f"The library has no reference named {name!r}. `rehue refs list` shows the names.")
+    candidate = index.named(check_name(name, what="reference"))
+    if candidate is None:
+        raise NotFoundError(f"The library has no reference named {name!r}. `rehue refs list` shows the names.")
+    if not candidate.features:
+        raise TooFewFeaturesError(f"{name!r} has too few features to be matched. Replace it with a sharper picture.")
+    return candidate
 
 
 def _within(folder: str, index: Index) -> Index:

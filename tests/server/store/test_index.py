@@ -3,13 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rehue_server.library import Library
 from rehue_server.retrieval.entry import Entry
 from rehue_server.store import memory_store
 from rehue_server.store.index import segment as segment_module
 from rehue_server.store.index.manifest import Build, SegmentInfo
 from rehue_server.store.index.merging import FAN_IN, merge_postings, segments_to_merge
 from rehue_server.store.index.segment import Directory, LostSegmentError, Segment, references_of
+from support.pictures import saved
 from support.stores import expected, fill, indexed
+from support.templates import art
 
 
 def segment_of(words_by_id):
@@ -76,3 +79,15 @@ def test_a_library_in_memory_leaves_no_file(tmp_path, monkeypatch):
         references = fill(store, 150)
         assert indexed(store) == expected(references)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_folders_members_follow_the_library_across_pages(place, monkeypatch):
+    monkeypatch.setattr("rehue_server.store.index.snapshot.MAX_PAGE", 2)
+    store = place.open()
+    for name in ("set", "set-2/a", "set/a", "set/b/c", "set/d", "set0/a", "Set/a"):
+        Library(store).add(name if "/" in name else f"{name}.jpg", saved(art(0, 120, 120)))
+    ids = {name: store.references.find(name).id for name in ("set/a", "set/b/c", "set/d")}
+    assert sorted(store.index().members("set")) == sorted(ids.values())
+    store.remove("set/a")
+    assert sorted(store.index().members("set")) == [ids["set/b/c"], ids["set/d"]]
+    assert (store.index().named("set/a"), store.index().named("set/d").id) == (None, ids["set/d"])

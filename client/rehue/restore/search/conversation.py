@@ -17,7 +17,7 @@ from rehue.restore.search.selection import (
     busiest_place,
     rank,
 )
-from rehue.restore.search.sweep import landmarks, sweep
+from rehue.restore.search.sweep import is_crowded, sweep
 from rehue.restore.verify.match import LEAST_AGREEMENT, Match, examine
 from rehue.restore.verify.outlines import area_in_photo, contest_a_place, main_first, same_place
 from rehue.restore.verify.photo import Photo, grown
@@ -46,6 +46,7 @@ FAR_OFF_CENTER = 0.33  # and how far hardly ever, so that even the full set is w
 BUSY = 0.5  # what lies beside a centered object is worth a request with this share of the photo's best contrast
 BUSY_IN_COMPANY = 0.1  # the same beside several, where a pale one must not be passed over
 CANDIDATES = 3  # references that failed, listed for one place
+_HANDFUL = 6  # fewer objects may be unlike in size and detail, which a sweep does not expect
 _FEW_FEATURES = 10
 _PLACING = 6  # inliers that place a reference which a person has named
 _LIKE = 0.3  # of its detail: with less seen, and few inliers, the person has slipped
@@ -83,10 +84,12 @@ def find_objects(
     photo = Photo(preview, source)
     findings, whole = Findings(photo, exchange), View(photo.whole, exchange)
     _find_first(findings, whole)
-    while len(findings.matches) < MAX_OBJECTS and not landmarks(findings) and _find_another(findings, whole):
+    while len(findings.matches) < MAX_OBJECTS and not is_crowded(findings) and _find_another(findings, whole):
         pass
-    if landmarks(findings):
+    if is_crowded(findings):
         sweep(findings)
+        while 1 < len(findings.matches) < _HANDFUL and _find_another(findings, whole):
+            pass
     for confirmation in confirmed:
         _confirm(findings, whole, confirmation)
     matches, doubts = main_first(findings.matches)[:MAX_OBJECTS], _doubts(findings)
@@ -104,7 +107,7 @@ def _find_first(findings: Findings, whole: View) -> None:
 
 
 def _find_another(findings: Findings, whole: View) -> bool:
-    """Ask about what lies beside the large objects that are known, as hard as it promises to be another."""
+    """Ask about what lies beside the objects that are known, as hard as it promises to be another."""
     known = [*findings.matches, *findings.undecided]
     if not known or known[0].is_scene:
         return False

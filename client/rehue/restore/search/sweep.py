@@ -16,6 +16,7 @@ from rehue_shared.images import Preview
 from rehue_shared.limits import MAX_OBJECTS
 
 SMALL = 0.15  # an object that covers less of the photo is likely to have company
+ONE_OF_FOUR = 0.25
 PITCH = 1.07  # from one object of a page to the next, in its own sides
 WINDOW = 1.15  # a window's sides, in the object's
 WINDOW_FEATURES = ExtractionOptions(36_000)
@@ -27,13 +28,18 @@ _MAP_SIDE = 160
 _STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
-def landmarks(findings: Findings) -> list[Match]:
-    """List the small objects that are placed, known or not: a stranger of a known template shows where others lie."""
+def is_crowded(findings: Findings) -> bool:
+    """Whether a sweep promises more. With nothing found, the features of several large objects may have got mixed."""
+    return bool(_landmarks(findings, SMALL if findings.matches or findings.undecided else ONE_OF_FOUR))
+
+
+def _landmarks(findings: Findings, largest: float = 1.2 * ONE_OF_FOUR) -> list[Match]:
+    """List the objects that are placed, known or not: a stranger of a known template shows where others lie."""
     placed = [*findings.matches, *findings.undecided]
     for match in findings.failures:
         if match.agreement >= WELL_PLACED and not any(same_place(match.outline, other.outline) for other in placed):
             placed.append(match)
-    return [match for match in placed if area_in_photo(match.outline) < SMALL and not match.is_scene]
+    return [match for match in placed if area_in_photo(match.outline) < largest and not match.is_scene]
 
 
 def sweep(findings: Findings) -> None:
@@ -41,8 +47,7 @@ def sweep(findings: Findings) -> None:
     detail = _detail(findings.photo.whole.preview)
     asked: list[Floats] = []
     misses = 0
-    while len(findings.matches) < MAX_OBJECTS and len(asked) < MOST_WINDOWS:
-        known = landmarks(findings)
+    while len(findings.matches) < MAX_OBJECTS and len(asked) < MOST_WINDOWS and (known := _landmarks(findings)):
         taken = [match.outline for match in [*known, *findings.matches]]
         # What failed among the features of the whole photo may pass on those of its own window.
         failed = (match.outline for match in known if any(match is failure for failure in findings.failures))
@@ -53,7 +58,7 @@ def sweep(findings: Findings) -> None:
             return
         view = View(findings.photo.window(grown(outline, WINDOW), 0.8 * WINDOW_FEATURES.pixels), findings.exchange)
         is_settled = findings.pursue(view, ATTEMPTS, CENTER)
-        misses = 0 if is_settled or len(landmarks(findings)) > len(known) else misses + 1
+        misses = 0 if is_settled or len(_landmarks(findings)) > len(known) else misses + 1
         asked.append(grown(outline, 0.8))
 
 

@@ -40,3 +40,7 @@ def test_the_search_stops_at_the_limit_and_says_so(client, monkeypatch):
     result = client.restore(page([card(seed) for seed in range(6)], 3))
     assert (len(result.objects), result.at_limit) == (4, True)
     assert "limit of 4 objects" in result.message
+
+
+def test_four_large_copies_of_one_card_are_four_objects(client):
+    assert [found.reference for found in client.restore(page([card(2)] * 4, 2, scale=1)).objects] == ["2"] * 4
