@@ -42,7 +42,9 @@ PEERS: dict[str, Callable[[Path], Bytes]] = {
     "Gray world": gray_world,
     "ImageMagick `-normalize`": partial(imagemagick, "-normalize"),
     "ImageMagick `-auto-level`": partial(imagemagick, "-auto-level"),
-} | ({"RawTherapee's auto levels": rawtherapee} if shutil.which("rawtherapee-cli") else {})
+}
+if shutil.which("rawtherapee-cli"):
+    PEERS["RawTherapee's auto levels"] = rawtherapee
 WHITE = (255, 255, 255)
 TWINS: dict[str, Callable[[Bytes], Bytes]] = {
     "Crop": lambda photo: photo[len(photo) * 7 // 100 :, photo.shape[1] * 7 // 100 :],

@@ -62,7 +62,7 @@ def imagemagick(operator: str, path: Path) -> Bytes:
 @cache
 def rawtherapee(path: Path) -> Bytes:
     with tempfile.TemporaryDirectory() as folder:
-        run_rawtherapee(path, output := Path(folder, "result.png"), "-n", "-b8")
+        run_rawtherapee(path, output := Path(folder, "result.png"), "-n", "-b8", "-a")  # -a admits PNG inputs
         return small(output.read_bytes())
 
 

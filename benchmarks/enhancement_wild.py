@@ -32,7 +32,8 @@ def real_faults(client: rehue.Client, setup: Setup, peers: Mapping[str, Callable
         "keep": ("Keep ΔE00", lambda result, path: color_difference(result, small(path))),
     }
     photos = {group: setup.sample(f"{_FOLDER}/photos/{group}", 4) for group in figures}
-    tools = {**peers, "rehue `auto`": lambda path: client.enhance(path).preview(SIDE)}
+    tools = dict(peers)
+    tools["rehue `auto`"] = lambda path: client.enhance(path).preview(SIDE)
     rows: list[list[str | int | float]] = [[name] for name in tools]
     for group, (_, figure) in figures.items():
         for row, tool in zip(rows, tools.values(), strict=True):

@@ -41,7 +41,7 @@ class Look:
     settings: dict[str, float]
     """How it moves the controls of `auto`, after mending. Empty if the photos showed no look."""
     eagerness: float
-    """How much more readily it takes a photo for faulty, in log-odds. Low-quality photos teach this."""
+    """How much more readily it takes a photo for faulty, in log-odds. Below 0, less readily."""
     message: str
     """The look in words."""
 

@@ -2,63 +2,100 @@
 
 import argparse
 import csv
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from numpy.random import Generator
 
 from rehue_server.enhance.auto.features import extract_features
 from rehue_server.enhance.auto.model import MODEL_FILE, Model
+from rehue_server.enhance.auto.network import Network
+from rehue_shared.arrays import Floats
 from training.auto import looks
 from training.auto.examples import Examples, Maker
 from training.auto.learning import Schedule, Weights, learn_mending, read_cores
 from training.auto.photos import Photos, read_photos
 from training.auto.validation import validate
 
-CHUNKS, CHUNK = 30, 4000  # of examples; each takes about 3 ms
+CHUNKS, CHUNK = 18, 4000  # of examples; each takes about 4 ms
+MENDED = 5000  # pictures that the pilot mends; more make a second pass do less, and the first more timid
 LOOKS = 3000
-_TRAINING, _VALIDATION, _LOOKS = range(3)  # random streams
+# The pilot has fewer examples, and is held back more, since its results will pass as good.
+PILOT_CHUNKS = 10
+PILOT = Schedule(steps=2200, decay=0.3, noise=0.12), Weights(steadiness=6, clipping=5)
+_TRAINING, _VALIDATION, _MENDED, _LOOKS = range(4)  # random streams
+_Arrays = Mapping[str, Any]
 
 
-def train_model(
-    training: Photos, validation: Photos, *, seed: int, scale: float = 1, cache: Path | None = None
-) -> tuple[Model, str]:
-    """Return the model, and its figures on the validation photos. `scale` shrinks the whole run, for a trial."""
+@dataclass(frozen=True)
+class Run:
+    """One training."""
 
-    def scaled(count: int) -> int:
-        return max(round(count * scale), 10)
+    training: Photos
+    validation: Photos
+    seed: int
+    scale: float = 1
+    """The share of the examples and steps, for a trial."""
+    cache: Path | None = None
+    """Keeps what each stage made, so that an interrupted run goes on from there."""
 
-    def chunk(maker: Maker, *stream: int) -> Examples:
-        file = cache and cache / f"{'-'.join(map(str, (seed, *stream, scaled(CHUNK))))}.npz"
-        return _kept(file, lambda: maker.examples(scaled(CHUNK), np.random.default_rng([seed, *stream])))
+    def train(self) -> tuple[Model, str]:
+        """Return the model, and its figures on the validation photos."""
+        maker = Maker(self.training)
+        chunks = (self._examples(maker, _TRAINING, number) for number in range(CHUNKS))
+        first = list(islice(chunks, PILOT_CHUNKS))
+        pilot = self._network("pilot", first, *PILOT)
+        mended = self._kept("mended", lambda: vars(maker.mended(pilot, self._scaled(MENDED), self._rng(_MENDED))))
+        mending = self._network("mending", [*first, *chunks, Examples(**mended)], Schedule(), Weights())
 
-    maker = Maker(training)
-    examples = Examples.joined([chunk(maker, _TRAINING, number) for number in range(CHUNKS)])
-    schedule = replace(Schedule(), steps=scaled(Schedule.steps))
-    mending = learn_mending(examples, read_cores(examples.cores, extract_features), schedule, Weights(), seed)
+        colors = looks.typical_colors(self.training, self._rng(_LOOKS))
+        taught = self._looks(self.training, colors, LOOKS, _TRAINING)
+        unseen = self._looks(self.validation, colors, LOOKS // 5, _VALIDATION)
+        reader = looks.learn_looks(taught, unseen, self._shortened(looks.SCHEDULE), self.seed)
+        figures = validate(mending, self._examples(Maker(self.validation), _VALIDATION, 0))
+        return Model(mending, reader, colors), figures
 
-    rng = np.random.default_rng([seed, _LOOKS])
-    colors = looks.typical_colors(training, rng)
-    taught = looks.make_looks(training, colors, scaled(LOOKS), rng)
-    unseen = looks.make_looks(validation, colors, scaled(LOOKS // 4), rng)
-    reader = looks.learn_looks(taught, unseen, replace(looks.SCHEDULE, steps=scaled(looks.SCHEDULE.steps)), seed)
-    return Model(mending, reader, colors), validate(mending, chunk(Maker(validation), _VALIDATION, 0))
+    def _examples(self, maker: Maker, side: int, number: int) -> Examples:
+        count, rng = self._scaled(CHUNK), self._rng(side, number)
+        return Examples(**self._kept(f"examples-{side}-{number}", lambda: vars(maker.examples(count, rng))))
 
+    def _network(self, name: str, parts: list[Examples], schedule: Schedule, weights: Weights) -> Network:
+        def learn() -> _Arrays:
+            examples = Examples.joined(parts)
+            features = read_cores(examples.cores, extract_features)
+            return learn_mending(examples, features, self._shortened(schedule), weights, self.seed).to_arrays()
 
-def _kept(file: Path | None, make: Callable[[], Examples]) -> Examples:
-    """Make examples, or read them from the file in which an earlier run kept them."""
-    if file and file.exists():
+        return Network.from_arrays(self._kept(name, learn))
+
+    def _looks(self, photos: Photos, colors: Floats, count: int, side: int) -> looks.Looks:
+        count, rng = self._scaled(count), self._rng(_LOOKS, side + 1)
+        return looks.Looks(**self._kept(f"looks-{side}", lambda: vars(looks.make_looks(photos, colors, count, rng))))
+
+    def _kept(self, name: str, make: Callable[[], _Arrays]) -> _Arrays:
+        if self.cache is None:
+            return make()
+        file = self.cache / f"seed-{self.seed}-scale-{self.scale:g}-{name}.npz"
+        if not file.exists():
+            self.cache.mkdir(parents=True, exist_ok=True)
+            np.savez(partial := file.with_suffix(".partial.npz"), **make())
+            partial.replace(file)
         with np.load(file) as arrays:
-            return Examples(**arrays)
-    examples = make()
-    if file:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(partial := file.with_suffix(".partial.npz"), **vars(examples))
-        partial.replace(file)
-    return examples
+            return dict(arrays)
+
+    def _rng(self, *stream: int) -> Generator:
+        return np.random.default_rng([self.seed, *stream])
+
+    def _scaled(self, count: int) -> int:
+        return max(round(count * self.scale), 10)
+
+    def _shortened(self, schedule: Schedule) -> Schedule:
+        return replace(schedule, steps=self._scaled(schedule.steps))
 
 
 def main() -> None:
@@ -68,7 +105,7 @@ def main() -> None:
     parser.add_argument("--hold-out", type=Path, help="a CSV file whose column 'file' names photos not to train on")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--scale", type=float, default=1, help="the share of the examples and steps, for a trial")
-    parser.add_argument("--cache", type=Path, help="keeps the examples for the next run; empty it when they change")
+    parser.add_argument("--cache", type=Path, help="a folder to resume from; empty it when the code changes")
     parser.add_argument("--output", type=Path, default=MODEL_FILE)
     options = parser.parse_args()
     # One thread gives the same sums on every run, and arrays this small gain little from more.
@@ -77,7 +114,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     rows = csv.DictReader(options.hold_out.read_text().splitlines() if options.hold_out else [])
     photos = read_photos(options.data, {row["file"] for row in rows})
-    model, figures = train_model(*photos, seed=options.seed, scale=options.scale, cache=options.cache)
+    model, figures = Run(*photos, options.seed, options.scale, options.cache).train()
     options.output.write_bytes(model.to_bytes())
     print(f"{figures}\nWrote {options.output}.")
 

@@ -3,7 +3,7 @@
 Each picture comes with a twin that a person would call the same photo, so that training can ask for the same result.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -11,47 +11,53 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rehue_shared.adjustment.controls import backlight_mask
+from rehue_server.enhance.auto.network import Network, choose_settings
+from rehue_shared.adjustment.controls import Controls, adjust_planes, backlight_mask
 from rehue_shared.adjustment.regions import measure_mask
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.color import largest_channel, luma, to_bytes, to_floats
 from rehue_shared.images import Preview
-from rehue_shared.signature.core import measure_core
+from rehue_shared.signature.core import Core, measure_core
 from training.auto import faults
-from training.auto.graphics import draw_page, draw_screen
-from training.auto.photos import SIDE, Photos, darken_skin, finish, is_neutral, random_crop, random_view
+from training.auto.graphics import draw_graphic
+from training.auto.photos import SIDE, Photos, balance, darken_skin, finish, is_neutral, random_crop, random_view
 
 SAMPLES = 64  # pixels of each example; more would steady the loss, and slow each step
+_Found = tuple[bool, bool, bool]
+_NO_FAULTS = (False, False, False)
 _Fault = Callable[[Floats, Generator, Floats], Floats]
 
 # Each kind's share of the examples. This is the model's prior: more faults make it bolder, and fewer more timid.
-GOOD = {"high": 14, "everyday": 5, "moods": 4.5, "portraits": 1.5, "graphics": 1.5}
+GOOD = {"high": 17, "everyday": 5, "moods": 4, "portraits": 2, "graphics": 2}
 SPOILED = {
-    "measured": 16,
-    "cast": 11,
-    "flat": 14,
-    "exposure": 5,
-    "dark": 3.5,
-    "edit": 16,
+    "measured": 19,
+    "cast": 12,
+    "flat": 15,
+    "exposure": 6,
+    "dark": 4,
+    "edit": 21,
     "haze": 2,
     "faded": 1.5,
-    "backlight": 4.5,
+    "backlight": 6.5,
 }
-KINDS = (*GOOD, *SPOILED)
+KINDS = (*GOOD, *SPOILED, "mended")
 # The fault, and how often it comes with a mild cast and with a strong one.
 _TONE_FAULTS: dict[str, tuple[_Fault, float, float]] = {
-    "flat": (faults.render_flat, 0.3, 0.05),
+    "flat": (faults.render_flat, 0.25, 0.05),
     "exposure": (faults.misexpose, 0.1, 0.3),
     "dark": (faults.nearly_black, 0.15, 0.05),
-    "edit": (faults.misedit, 0.3, 0),
+    "edit": (faults.misedit, 0.22, 0),
     "haze": (faults.haze, 0.5, 0),
     "faded": (faults.fade, 1, 0),
     "backlight": (faults.backlight, 0.1, 0),
 }
-_TARGETS = {"high": 0.47, "everyday": 0.38, "moods": 0.12, "portraits": 0.03}
+_TARGETS = {"high": 0.55, "everyday": 0.33, "moods": 0.09, "portraits": 0.03}
+_MIXED_LIGHT = 0.3  # the share of casts that leave a part of the picture out
+_MENDED = 8  # mean levels of change
+_SPLICED = 0.4
 _GRAY = 0.03  # the share of photos that are made black and white
-_WELL_LIT = 0.3  # mean luma; darker photos are poor evidence of where a dark one should end
-_SKY = 0.6  # the luma of a photo's top quarter that makes it a likely one for backlight
+_WELL_LIT = 77  # mean luma; darker photos are poor evidence of where a dark one should end
+_SKY, _GROUND = 0.6, 0.36  # the luma of its top and of its bottom that make a photo a likely one for backlight
 
 
 @dataclass(frozen=True)
@@ -81,20 +87,32 @@ class Maker:
         self._previews["everyday"] = self._neutral["everyday"]  # the rest mostly have a fault of their own
 
     def examples(self, count: int, rng: Generator) -> Examples:
-        shares = np.array([*GOOD.values(), *SPOILED.values()])
-        kinds = rng.choice(len(KINDS), count, p=shares / shares.sum())
-        cores, pixels, found = zip(*(self._example(KINDS[kind], rng) for kind in kinds), strict=True)
-        return Examples(np.array(cores), np.array(pixels), np.array(found, np.uint8), kinds.astype(np.uint8))
+        """Draw good and spoiled pictures, each kind by its share."""
+        kinds = _draw_kinds(GOOD | SPOILED, count, rng)
+        return Examples.joined([_example(kind, *self.picture(kind, rng), rng) for kind in kinds])
 
-    def picture(self, kind: str, rng: Generator) -> tuple[Bytes, Bytes, tuple[bool, bool, bool]]:
+    def mended(self, network: Network, count: int, rng: Generator) -> Examples:
+        """Draw spoiled pictures as an earlier network mends them. They count as good, so a second pass does little."""
+        examples = []
+        for kind in _draw_kinds(SPOILED, count, rng):
+            picture, _, _ = self.picture(kind, rng)
+            settings = choose_settings(network, Core.stacked([measure_core(Preview(picture))]))[0]
+            planes = to_floats(picture).reshape(-1, 3).T.copy()
+            mask = measure_mask(picture).reshape(1, -1) if Controls(*settings).backlight else np.float32(0)
+            result = to_bytes(adjust_planes(planes, settings, mask).T.reshape(picture.shape)).copy()
+            if cv2.absdiff(result, picture).mean() > _MENDED:  # a fault that was missed is no example of a good photo
+                examples.append(_example("mended", result, result, _NO_FAULTS, rng))
+        return Examples.joined(examples)
+
+    def picture(self, kind: str, rng: Generator) -> tuple[Bytes, Bytes, _Found]:
         """Return a picture of this kind, its target, and which of `FAULTS` it has."""
         if kind in GOOD:
             good = self._good(kind, rng)
-            return good, good, (False, False, False)
+            return good, good, _NO_FAULTS
         if kind == "measured":
             return self._measured(rng)
         if kind == "cast":
-            target = self._target(self._neutral, rng)
+            target = self._target(self._neutral, rng, balanced=True)
             spoiled = faults.shoot(target, rng, light=faults.random_light(rng), stops=rng.normal(-0.15, 0.3))
             return faults.record(spoiled, rng), to_bytes(target), (True, True, False)
         fault, mild, strong = _TONE_FAULTS[kind]
@@ -104,52 +122,41 @@ class Maker:
         if kind == "dark" and rng.random() < 0.4:
             target = faults.expose_well(self._scene(rng)[0], rng)
         else:
-            previews = self._neutral if is_cast and draw >= mild else self._previews
-            target = self._target(previews, rng, well_lit=kind != "edit")
+            is_strong = is_cast and draw >= mild
+            previews = self._neutral if is_strong else self._previews
+            target = self._target(previews, rng, well_lit=kind != "edit", balanced=is_strong)
             if not is_cast and rng.random() < _GRAY:
                 target = faults.saturate(target, 0)
-        while kind == "backlight" and np.median(luma(target[: SIDE // 4])) < _SKY and rng.random() < 0.85:
+        while kind == "backlight" and not _has_sky(target) and rng.random() < 0.92:
             target = self._target(self._neutral, rng)
         return faults.record(fault(target, rng, light), rng), to_bytes(target), (True, is_cast, kind == "backlight")
 
-    def _example(self, kind: str, rng: Generator) -> tuple[Bytes, Bytes, tuple[bool, bool, bool]]:
-        picture, target, found = self.picture(kind, rng)
-        exposure = rng.uniform(0.94, 1) if rng.random() < 0.5 else 1
-        twin = cv2.convertScaleAbs(picture, alpha=exposure)
-        shown = picture, _disturbed(twin, rng)
-        cores = [np.frombuffer(measure_core(Preview(pixels)).to_bytes(), np.uint8) for pixels in shown]
-
-        rows, columns = rng.integers(SIDE, size=(2, SAMPLES))
-        if kind == "backlight":
-            mask = to_bytes(measure_mask(picture[::2, ::2])[rows // 2, columns // 2])
-        else:  # no lift is wanted, so a rough mask will do
-            mask = to_bytes(backlight_mask(to_floats(largest_channel(picture[rows, columns]))))
-        pairs = (picture, target), (twin, target if any(found) else twin)
-        samples = [np.vstack([before[rows, columns].T, after[rows, columns].T, mask]) for before, after in pairs]
-        return np.array(cores), np.array(samples), found
-
     def _good(self, kind: str, rng: Generator) -> Bytes:
         if kind == "graphics":
-            drawn = draw_page(rng) if rng.random() < 0.4 else draw_screen(rng, _one(self._previews["high"], rng))
+            drawn = draw_graphic(rng, _one(self._previews["high"], rng))
             return random_crop(cv2.resize(drawn, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_AREA), rng, least=0.9)
         view = _view(self._previews, kind, rng)
         return to_bytes(faults.saturate(to_floats(view), 0)) if rng.random() < _GRAY else view
 
-    def _target(self, previews: dict[str, list[Bytes]], rng: Generator, *, well_lit: bool = True) -> Floats:
+    def _target(
+        self, previews: dict[str, list[Bytes]], rng: Generator, *, well_lit: bool = True, balanced: bool = False
+    ) -> Floats:
         while True:
-            view = to_floats(_view(previews, rng.choice(list(_TARGETS), p=list(_TARGETS.values())), rng))
-            if not well_lit or luma(view[::4, ::4]).mean() > _WELL_LIT or rng.random() < 0.3:
-                return view
+            view = _view(previews, rng.choice(list(_TARGETS), p=list(_TARGETS.values())), rng)
+            if not well_lit or luma(view[::4, ::4]).mean() > _WELL_LIT or rng.random() < 0.2:
+                return to_floats(balance(view, rng) if balanced else view)
 
     def _scene(self, rng: Generator) -> tuple[Floats, Floats]:
         index = rng.integers(len(self._lights))
         return to_floats(random_crop(self._previews["measured"][index], rng, least=0.7)), self._lights[index]
 
-    def _measured(self, rng: Generator) -> tuple[Bytes, Bytes, tuple[bool, bool, bool]]:
+    def _measured(self, rng: Generator) -> tuple[Bytes, Bytes, _Found]:
         """A real scene under its own light, another lamp or daylight, as a raw file or at times as a camera's JPEG."""
         scene, own = self._scene(rng)
         draw = rng.random()
-        light = own if draw < 0.35 else faults.random_light(rng) if draw < 0.46 else faults.DAYLIGHT
+        light = own if draw < 0.3 else faults.random_light(rng) if draw < 0.72 else faults.DAYLIGHT
+        if light is not own and light is not faults.DAYLIGHT:
+            scene = to_floats(balance(to_bytes(scene), rng))
         target = faults.expose_well(scene, rng)
         share = rng.uniform(0, 1.1)
         curve = rng.uniform(0.2, 0.8) if rng.random() < 0.25 else 0
@@ -159,15 +166,55 @@ class Maker:
         return faults.record(picture, rng), to_bytes(target), (True, light is not faults.DAYLIGHT, False)
 
 
+def _draw_kinds(shares: Mapping[str, float], count: int, rng: Generator) -> list[str]:
+    odds = np.array(list(shares.values()))
+    return [str(kind) for kind in rng.choice(list(shares), count, p=odds / odds.sum())]
+
+
+def _example(kind: str, picture: Bytes, target: Bytes, found: _Found, rng: Generator) -> Examples:
+    # The loss sees only the main light: no global control could mend two.
+    is_mixed = kind in ("cast", "exposure") and found[1] and rng.random() < _MIXED_LIGHT
+    seen = faults.second_light(picture, target, rng) if is_mixed else picture
+    exposure = rng.uniform(0.94, 1) if rng.random() < 0.5 else 1
+    twin = cv2.convertScaleAbs(picture, alpha=exposure)
+    shown = seen, _disturbed(cv2.convertScaleAbs(seen, alpha=exposure), rng)
+    cores = [np.frombuffer(measure_core(Preview(pixels)).to_bytes(), np.uint8) for pixels in shown]
+
+    rows, columns = rng.integers(SIDE, size=(2, SAMPLES))
+    if kind == "backlight":
+        mask = to_bytes(measure_mask(picture[::2, ::2])[rows // 2, columns // 2])
+    else:  # no lift is wanted, so a rough mask will do
+        mask = to_bytes(backlight_mask(to_floats(largest_channel(picture[rows, columns]))))
+    pairs = (picture, target), (twin, target if any(found) else twin)
+    samples = [np.vstack([before[rows, columns].T, after[rows, columns].T, mask]) for before, after in pairs]
+    return Examples(*(np.array([part], np.uint8) for part in (cores, samples, found, KINDS.index(kind))))
+
+
+def _has_sky(photo: Floats) -> bool:
+    brightness = luma(photo[::4, ::4])
+    return bool(np.median(brightness[: SIDE // 16]) > _SKY and np.median(brightness[SIDE // 8 :]) > _GROUND)
+
+
 def _one(previews: list[Bytes], rng: Generator) -> Bytes:
     return previews[rng.integers(len(previews))]
 
 
 def _view(previews: dict[str, list[Bytes]], source: str, rng: Generator) -> Bytes:
-    """Return a view of a good photo. Snapshots are retouched, and most matte moods, or dullness would pass as good."""
+    """Return a view of a good photo, or of two side by side. Pairs are too many for a network to learn by heart."""
+    view = _single_view(previews, source, rng)
+    if source != "portraits" and rng.random() < _SPLICED:
+        seam = int(SIDE * rng.uniform(0.5, 0.85))
+        view[:, seam:] = np.roll(_single_view(previews, source, rng), rng.integers(SIDE), axis=1)[:, seam:]
+    return view
+
+
+def _single_view(previews: dict[str, list[Bytes]], source: str, rng: Generator) -> Bytes:
+    """Snapshots are retouched, and most matte moods, or dullness would pass as good."""
     view = random_view(_one(previews[source], rng), rng)
-    if source in ("everyday", "moods") and rng.random() < 0.8:
-        return finish(view, rng, punch=source == "everyday")
+    if source == "everyday" and rng.random() < 0.8:
+        return finish(balance(view, rng), rng, punch=True)
+    if source == "moods" and rng.random() < 0.8:
+        return finish(view, rng, punch=False)
     return darken_skin(view, rng) if source == "portraits" and rng.random() < 0.4 else view
 
 
@@ -176,7 +223,7 @@ def _disturbed(picture: Bytes, rng: Generator) -> Bytes:
     top, bottom, left, right = (SIDE * 0.09 * rng.random(4) ** 2).astype(int)
     part = picture[top : SIDE - bottom, left : SIDE - right]
     picture, draw = cv2.resize(part, (SIDE, SIDE), interpolation=cv2.INTER_NEAREST), rng.random()
-    level = int(rng.choice([255, int(rng.integers(245, 256)), 0], p=[0.6, 0.15, 0.25]))
+    level = int(rng.choice([255, int(rng.integers(245, 256)), 0], p=[0.55, 0.1, 0.35]))
     if draw < 0.4:
         height, width = (SIDE * rng.uniform(0.08, 0.3, 2)).astype(int)
         top, left = rng.integers(SIDE - height), rng.integers(SIDE - width)

@@ -26,15 +26,17 @@ _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 
 
 def random_light(rng: Generator, *, mild: bool = False) -> Floats:
-    """Return a light that the camera was not set for, in its RGB: mostly lamps, then shade, tubes and stage lights."""
+    """Return a light that the camera was not set for, in its RGB: tubes, lamps, shade or stage lights."""
     kind = rng.random()
     if mild:
         warmth, magenta = rng.normal(0, 0.25), rng.normal(0, 0.07)
-    elif kind < 0.55:
-        warmth = rng.uniform(0.4, 2.2) if rng.random() < 0.7 else rng.uniform(2, 3.4)
+    elif kind < 0.1:
+        warmth, magenta = rng.uniform(0.3, 1.6), -rng.uniform(0.1, 0.5)
+    elif kind < 0.64:
+        warmth = rng.uniform(0.6, 2.2) if rng.random() < 0.7 else rng.uniform(2, 3.4)
         magenta = rng.normal(-0.05 * warmth, 0.1 + 0.04 * warmth)
-    elif kind < 0.85:
-        warmth, magenta = -rng.uniform(0.3, 2.2), rng.normal(0.03, 0.15)
+    elif kind < 0.9:
+        warmth, magenta = -rng.uniform(0.5, 2.4), rng.normal(0.03, 0.15)
     else:
         warmth, magenta = rng.normal(0, 0.6), rng.choice([-1, 1]) * rng.uniform(0.2, 0.9)
     return np.exp2([magenta + warmth / 2, 0, magenta - warmth / 2], dtype=np.float32)
@@ -66,7 +68,9 @@ def shoot(
 
 def misexpose(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Miss the exposure by up to three stops down or two up."""
-    stops = -rng.uniform(0.6, 3) if rng.random() < 0.8 else rng.uniform(0.6, 1.8)
+    stops = -rng.uniform(0.6, 3.3) if rng.random() < 0.8 else rng.uniform(0.6, 1.8)
+    if stops < 0 and rng.random() < 0.5:  # the photo's own highlights were rolled off, and stay bright
+        return shoot(photo, rng, light=light, stops=stops * (1 - luma(photo).clip(0, 1) ** 3))
     return shoot(photo, rng, light=light, stops=stops)
 
 
@@ -117,9 +121,9 @@ def misedit(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Make up to three of the mistakes of a scanner, a converter or a hasty edit."""
     curve: Floats = _LEVELS[:, None]
     saturation = 1.0
-    for mistake in rng.choice(6, rng.integers(1, 4), replace=False, p=[0.22, 0.22, 0.22, 0.17, 0.1, 0.07]):
+    for mistake in rng.choice(6, rng.choice([1, 1, 2, 2, 3]), replace=False, p=[0.2, 0.18, 0.2, 0.2, 0.12, 0.1]):
         if mistake == 0:
-            curve = curve ** (2 ** (rng.choice([-1, 1], p=[0.35, 0.65]) * rng.uniform(0.25, 0.85)))
+            curve = curve ** (2 ** (rng.choice([-1, 1], p=[0.25, 0.75]) * rng.uniform(0.25, 0.85)))
         elif mistake == 1:
             pivot = rng.uniform(0.25, 0.65)
             curve = pivot + (curve - pivot) * rng.uniform(0.45, 0.88)
@@ -133,6 +137,20 @@ def misedit(photo: Floats, rng: Generator, light: Floats) -> Floats:
             curve = to_srgb(to_linear(curve) * 2 ** rng.uniform(0.4, 1.3)).clip(0, 1)
     table = to_srgb(to_linear(curve) * (light / (LUMA_WEIGHTS @ light)) ** 1.5)
     return cv2.LUT(to_bytes(saturate(photo, saturation)), table[None].astype(np.float32))
+
+
+def second_light(cast: Bytes, neutral: Bytes, rng: Generator) -> Bytes:
+    """Let a window, a screen or a flash give part of a picture another light: its brightest tones, or one place."""
+    if rng.random() < 0.5:
+        brightness = cv2.blur(luma(neutral), (3, 3))
+        share = ((brightness - np.quantile(brightness[::4, ::4], rng.uniform(0.8, 0.97))) / 20).clip(0, 1)
+    else:
+        offsets = np.indices(cast.shape[:2], np.float32).T / len(cast) - rng.random(2, np.float32)
+        share = (4 - 4 * np.hypot(*(offsets / rng.uniform(0.08, 0.3, 2)).T)).clip(0, 1)
+    other = cv2.transform(neutral, np.diag(rng.uniform(0.9, 1.6) * random_light(rng, mild=True) ** 0.5))
+    weights = share.astype(np.float32)
+    mixed: Bytes = cv2.blendLinear(other, cast, weights, 1 - weights)
+    return mixed
 
 
 def expose_well(scene: Floats, rng: Generator) -> Floats:

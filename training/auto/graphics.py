@@ -9,7 +9,15 @@ from rehue_shared.arrays import Bytes, Floats
 _LETTERS = list("etaoinshrdlucmfw    ")
 
 
-def draw_screen(rng: Generator, photo: Bytes) -> Bytes:
+def draw_graphic(rng: Generator, photo: Bytes) -> Bytes:
+    """Draw a screenshot, a page, or a blank field."""
+    kind = rng.random()
+    if kind < 0.12:
+        return np.full((8, 8, 3), rng.integers(256, size=rng.choice([1, 3])), np.uint8)
+    return _draw_page(rng) if kind < 0.47 else _draw_screen(rng, photo)
+
+
+def _draw_screen(rng: Generator, photo: Bytes) -> Bytes:
     """Draw flat panels with text, in a light or a dark theme, sometimes around the photo."""
     height, width = rng.integers(360, 720, 2)
     dark = rng.random() < 0.45
@@ -27,7 +35,7 @@ def draw_screen(rng: Generator, photo: Bytes) -> Bytes:
     return screen
 
 
-def draw_page(rng: Generator) -> Bytes:
+def _draw_page(rng: Generator) -> Bytes:
     """Draw lines of text on white or yellowed paper, which may be lit unevenly."""
     height, width = rng.integers(400, 900, 2)
     paper = rng.uniform(195, 270) - np.array([0, 0.3, 1]) * max(rng.uniform(-30, 40), 0)

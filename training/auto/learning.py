@@ -27,20 +27,19 @@ Tensor = Any  # PyTorch is not installed where types are checked
 
 _CHUNK = 500  # cores whose features fit the processor's cache
 _LEAST_SPREAD = 0.03  # keeps a feature that hardly varies from being magnified
-_SMALL_ERROR = 0.025  # below this, the error left in a spoiled picture counts in proportion, and above by its log
 
 
 @dataclass(frozen=True)
 class Schedule:
     """The size of a network, and how it is trained."""
 
-    steps: int = 12_000
+    steps: int = 4500
     batch: int = 128
     width: int = 256
     depth: int = 3
     rate: float = 2e-3
-    decay: float = 0.1
-    noise: float = 0.15
+    decay: float = 0.15
+    noise: float = 0.07
     """Added to the standardized features, so that the network cannot tell the few thousand photos apart."""
 
 
@@ -48,19 +47,21 @@ class Schedule:
 class Weights:
     """What each aim counts in the loss, beside the log of the error that is left in a spoiled picture."""
 
-    restraint: float = 14
+    precision: float = 0.015
+    """Below this, that error counts in proportion. Less rewards an exact answer more, and a hedged one less."""
+    restraint: float = 17
     """For the mean change to a good picture."""
     color: float = 5
     """For the angle, in radians, between the colors of result and target."""
-    steadiness: float = 6
+    steadiness: float = 5
     """For the mean difference between the results of twins."""
-    clipping: float = 3
+    clipping: float = 3.5
     """For the share of pixels newly lost to white or black."""
     verdicts: float = 0.15
     """For the cross-entropy of the faults' odds."""
-    plainness: float = 0.002
+    plainness: float = 0.001
     """For each squared stride, so that no two controls cancel each other."""
-    told: float = 0.2
+    told: float = 0.25
     """The share of examples whose faults the network is told, which teaches it the readings that it rejects."""
 
 
@@ -121,14 +122,14 @@ def _picture_loss(pixels: Tensor, results: Tensor, targets: Tensor, spoiled: Ten
     shown = results.clip(0, 1)
     errors = shown - targets
     distance = (errors.square().mean(dim=(1, 2)) + 1e-6).sqrt()
-    fidelity = torch.where(spoiled > 0, torch.log1p(distance / _SMALL_ERROR), weights.restraint * distance)
+    fidelity = torch.where(spoiled > 0, torch.log1p(distance / weights.precision), weights.restraint * distance)
 
     def directions(colors: Tensor) -> Tensor:
         return (colors + 0.02) * (colors + 0.02).square().sum(dim=1, keepdim=True).rsqrt()
 
     was, now, wanted = (colors.amax(dim=1) for colors in (pixels, results, targets))
     angles = ((directions(shown) - directions(targets)).square().sum(dim=1) + 1e-6).sqrt() * (5 * wanted).clip(0, 1)
-    blown = ((now - 0.95) / 0.04).clip(0, 2) * ((was < 0.92) & (wanted < 0.96))
+    blown = ((now - 0.95) / 0.04).clip(0, 2) * ((was < 0.92) & (wanted < 0.975))
     crushed = ((0.04 - now) / 0.03).clip(0, 2) * ((was > 0.08) & (wanted > 0.04))
     unsteady = (errors[::2] - errors[1::2]).abs()
     return (

@@ -7,9 +7,9 @@ import torch
 from numpy.random import Generator
 
 from rehue_server.enhance.auto.features import extract_features
-from rehue_server.enhance.auto.look import IN_LOOK, LOOK_CONTROLS, LookReader
-from rehue_shared.adjustment.controls import CONTROLS, STRIDES
-from rehue_shared.adjustment.fitting import fit_settings
+from rehue_server.enhance.auto.look import IN_LOOK, LOOK_CONTROLS, LOOK_STRIDES, LookReader, with_tinted_white
+from rehue_shared.adjustment.controls import CONTROLS, adjust
+from rehue_shared.adjustment.fitting import differences_from, solve
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.color import to_bytes, to_floats
 from rehue_shared.images import Preview
@@ -45,12 +45,19 @@ def make_looks(photos: Photos, colors: Floats, count: int, rng: Generator) -> Lo
     cores, strides = [], []
     for _ in range(count):
         edit = random_edit(rng)
-        settings = fit_settings(colors, edit(colors[None])[0], np.zeros(len(CONTROLS)), LOOK_CONTROLS)
-        strides.append((settings / STRIDES)[IN_LOOK])
+        strides.append(_nearest_look(colors, edit(colors[None])[0]))
         sources = [photos.previews[name] for name in rng.choice(list(_SOURCES), GROUP, p=list(_SOURCES.values()))]
         views = (random_crop(some[rng.integers(len(some))], rng, least=0.7) for some in sources)
         cores.append([list(measure_core(Preview(to_bytes(edit(to_floats(view))))).to_bytes()) for view in views])
     return Looks(np.array(cores, np.uint8), np.array(strides, np.float32))
+
+
+def _nearest_look(colors: Floats, edited: Floats) -> Floats:
+    differences = differences_from(edited)
+    rest = np.zeros(len(CONTROLS))
+    settings = solve(lambda tries: differences(adjust(colors, with_tinted_white(tries))), rest, LOOK_CONTROLS)
+    strides: Floats = (settings / LOOK_STRIDES)[IN_LOOK]
+    return strides
 
 
 def learn_looks(training: Looks, validation: Looks, schedule: Schedule, seed: int) -> LookReader:

@@ -64,21 +64,40 @@ def read_photos(data: Path, held_out: Collection[str]) -> tuple[Photos, Photos]:
 
 
 def is_neutral(photo: Bytes) -> bool:
-    """Whether the photo's highlights or its edges are gray, so that it can stand for a right white balance."""
-    colors = to_floats(cv2.resize(photo, (64, 64), interpolation=cv2.INTER_AREA))
+    """Whether the photo's highlights and edges are near gray, so that it can stand for a right white balance."""
+    return bool(np.linalg.norm(_apparent_light(photo) @ OPPONENT_AXES[1:].T, axis=1).mean() < _NEUTRAL)
+
+
+def balance(view: Bytes, rng: Generator) -> Bytes:
+    """Take away most of the tint that a camera's own white balance leaves, or a mended cast would keep it too."""
+    light = _apparent_light(view).mean(axis=0)
+    gains = np.exp(rng.uniform(0.4, 1) * (light.mean() - light).clip(-_NEUTRAL, _NEUTRAL))
+    levels = np.linspace(0, 1, 256)[:, None]
+    return cv2.LUT(view, to_bytes(levels * (gains + (1 - gains) * levels**6))[None])  # white stays white
+
+
+def _apparent_light(photo: Bytes) -> Floats:
+    """Return (2, 3): the logarithms of the light's color, by the highlights and by the edges."""
+    colors = to_floats(cv2.resize(photo, (48, 48), interpolation=cv2.INTER_AREA))
     steps = np.abs(np.diff(colors, axis=0)).reshape(-1, 3)
     colors = colors.reshape(-1, 3)
     unclipped = colors[luma(colors) <= max(0.95, luma(colors).min())]
-    estimates = np.array([(unclipped**6).mean(axis=0) ** (1 / 6), np.sqrt((steps**2).mean(axis=0))])
-    return bool(np.linalg.norm(np.log(estimates + 1e-3) @ OPPONENT_AXES[1:].T, axis=1).mean() < _NEUTRAL)
+    estimates = [
+        np.square(unclipped * unclipped * unclipped).mean(axis=0) ** (1 / 6),
+        np.square(steps).mean(axis=0) ** 0.5,
+    ]
+    logs: Floats = np.log(np.array(estimates) + 1e-3)
+    return logs
 
 
 def random_view(photo: Bytes, rng: Generator) -> Bytes:
-    """Crop a photo, and vary the colors of its things a little, while gray stays gray."""
-    turn, scale = rng.normal(0, 0.1), np.exp(rng.normal(0, 0.07))
+    """Crop a photo, and vary its colors and tones as another photographer might. Black, gray and white stay."""
+    turn, scale = rng.normal(0, 0.16 if rng.random() < 0.88 else 1), np.exp(rng.normal(0.03, 0.1))
     cosine, sine = scale * np.cos(turn), scale * np.sin(turn)
     matrix = OPPONENT_AXES.T @ np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]]) @ OPPONENT_AXES
-    return cv2.transform(random_crop(photo, rng, least=0.6), matrix)
+    levels = np.linspace(0, 1, 256)
+    manner = to_bytes(s_curve(levels + rng.normal(0, 0.1) * levels * (1 - levels), rng.normal(0.03, 0.13)))
+    return cv2.LUT(cv2.transform(random_crop(photo, rng, least=0.65), matrix), manner)
 
 
 def random_crop(pixels: Bytes, rng: Generator, *, least: float) -> Bytes:

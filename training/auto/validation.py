@@ -2,31 +2,23 @@
 
 import numpy as np
 
-from rehue_server.enhance.auto.network import Network, conviction, diagnose, mend
+from rehue_server.enhance.auto.network import Network, choose_settings
 from rehue_shared.adjustment.controls import adjust, adjust_planes
-from rehue_shared.arrays import Floats
 from rehue_shared.color import angle_between, delta_e, to_floats
 from rehue_shared.signature.core import Core
 from training.auto.examples import KINDS, Examples
-
-
-def mending(network: Network, cores: Core) -> Floats:
-    """Return the settings (n, 13) that the network chooses."""
-    proposal, odds = diagnose(network, cores)
-    settings: Floats = mend(proposal, conviction(odds))
-    return settings
 
 
 def validate(network: Network, examples: Examples) -> str:
     """Return a table with a row for each kind of example."""
     pixels, targets, masks = np.split(to_floats(examples.pixels[:, 0]), [3, 6], axis=1)
     cores = Core.from_codes(examples.cores[:, 0])
-    settings = mending(network, cores)
+    settings = choose_settings(network, cores)
     results, as_twins = (
         adjust_planes(pixels, chosen, masks).clip(0, 1).mT
-        for chosen in (settings, mending(network, Core.from_codes(examples.cores[:, 1])))
+        for chosen in (settings, choose_settings(network, Core.from_codes(examples.cores[:, 1])))
     )
-    again = adjust(results, mending(network, cores.recolored(lambda colors: adjust(colors, settings))))
+    again = adjust(results, choose_settings(network, cores.recolored(lambda colors: adjust(colors, settings))))
     psnr = -10 * np.log10(np.square(results - targets.mT).mean(axis=(1, 2)) + 1e-5)
     angle = angle_between(results + 0.02, targets.mT + 0.02).mean(axis=1)
     error, twin, second = (delta_e(results, other).mean(axis=1) for other in (targets.mT, as_twins, again))

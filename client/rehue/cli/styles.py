@@ -58,7 +58,8 @@ def show(name: Name, as_json: AsJson = False, server: Server = None, data: Data 
     for control, value in look.settings.items():
         say(f"  {control:12} {value:+.3f}")
     if look.eagerness:
-        say(f"It mends more readily than the default: the odds of a fault count {math.exp(look.eagerness):.1f} times.")
+        readily = "more" if look.eagerness > 0 else "less"
+        say(f"It mends {readily} readily than the default: the odds of a fault count ×{math.exp(look.eagerness):.1f}.")
 
 
 @app.command("list")

@@ -33,11 +33,11 @@ def enhance_message(correction: SettingsCorrection) -> str:
 
 def look_message(look: Mapping[str, float]) -> str:
     """Tell in words what a style does, its clearest change first."""
-    strides = {name: value / CONTROLS[name].stride for name, value in look.items()}
-    clear = sorted(
-        (name for name in strides if abs(strides[name]) >= _NOTICEABLE), key=lambda name: -abs(strides[name])
-    )
     if not look:
         return "No look found: these photos differ from good photos in general only as their subjects would."
-    words = [_WORDS[name][strides[name] > 0] for name in clear if name in _WORDS]
+    strides = {name: look.get(name, 0) / control.stride for name, control in CONTROLS.items()}
+    strides["temperature"] += (strides["white_red"] - strides["white_blue"]) / 2
+    strides["tint"] += (strides["white_red"] + strides["white_blue"]) / 2
+    clear = [name for name in _WORDS if abs(strides[name]) >= _NOTICEABLE]
+    words = [_WORDS[name][strides[name] > 0] for name in sorted(clear, key=lambda name: -abs(strides[name]))]
     return f"The look: {', '.join(words) or 'very slight'}."

@@ -25,7 +25,7 @@ def spot_color(preview: Bytes, spot: tuple[float, float]) -> Floats:
 
 
 def choose_around(chosen: Floats, colors: Floats, fixed: Mapping[str, float], gray: Floats | None) -> Floats:
-    """Return settings (13,) that have the `fixed` values, make the color `gray` neutral, and are otherwise as `chosen`.
+    """Return settings (15,) that have the `fixed` values, make the color `gray` neutral, and are otherwise as `chosen`.
 
     A control has side effects: a black point darkens, and contrast saturates. The free controls take those back, so
     that the photo's `colors` (n, 3) stay as bright and as colorful as they were meant to be. A control of brightness

@@ -7,15 +7,14 @@ import cv2
 import numpy as np
 
 from rehue_shared.arrays import Bytes, Floats, Integers
-from rehue_shared.color import largest_channel, to_bytes, to_floats
+from rehue_shared.color import to_bytes, to_floats
 
 _THUMBNAIL = (32, 32)
-_SAME_FRAMING = 0.9  # correlation of the thumbnails' edges; lower pairs colors that have moved
+_SAME_FRAMING = 0.85  # correlation of the thumbnails' edges; lower pairs colors that have moved
 _FEATURES = 300
 _RATIO = 0.8  # Lowe's test
 _LEAST_INLIERS = 16  # any seven matches fit some epipolar geometry, and chance adds a few
 _TOLERANCE = 2.0  # pixels of the preview
-_CLIPPED = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +51,11 @@ class View:
 def shared_colors(first: View, second: View) -> tuple[Floats, Floats] | None:
     """Return the colors (n, 3) that the same things have in each frame, or None if the frames show different scenes."""
     if first.layout @ second.layout > _SAME_FRAMING:
-        pair = np.stack([first.thumbnail, second.thumbnail])
-    else:
-        ours, theirs = _inliers(first, second)
-        if len(ours) < _LEAST_INLIERS:
-            return None
-        pair = np.stack([first.colors[ours], second.colors[theirs]])
-    unclipped = largest_channel(pair).max(axis=0) < _CLIPPED
-    here, there = to_floats(pair[:, unclipped] if unclipped.sum() >= _LEAST_INLIERS else pair)
-    return here, there
+        return to_floats(first.thumbnail), to_floats(second.thumbnail)
+    ours, theirs = _inliers(first, second)
+    if len(ours) < _LEAST_INLIERS:
+        return None
+    return to_floats(first.colors[ours]), to_floats(second.colors[theirs])
 
 
 def _inliers(first: View, second: View) -> tuple[Integers, Integers]:

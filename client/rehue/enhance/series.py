@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rehue.enhance.scenes import View, shared_colors
-from rehue_shared.adjustment.controls import adjust
+from rehue_shared.adjustment.controls import CONTROLS, adjust
 from rehue_shared.adjustment.fitting import solve
 from rehue_shared.arrays import Floats
 from rehue_shared.color import to_floats
@@ -15,8 +15,9 @@ from rehue_shared.color import to_floats
 # A frame is compared with only these many others, so that time grows in step with a folder.
 _NEIGHBORS = 4  # on each side, in the folder's order
 _LOOKALIKES = 16
-_OUTLIER = 0.03  # a difference in level beyond which a pair of colors counts less and less: something moved
-_GOOD_FIT = 0.012  # the mean difference in level up to which exposure and white balance explain two frames
+_OUTLIER = 0.04  # a difference in level beyond which a pair of colors counts less and less: something moved
+_INVISIBLE = 0.004  # a mean difference in level
+_CLEARLY_BETTER = 1.25  # less would let a curve fit the noise in colors that are paired across viewpoints
 _Links = list[list[int]]
 
 
@@ -71,12 +72,11 @@ def match_settings(leader: View, frame: View, settings: Floats, fixed: Collectio
         softened: Floats = errors / np.sqrt(np.sqrt(1 + np.square(errors / _OUTLIER)))
         return softened
 
-    matched = solve(differences, settings, {"exposure", "temperature", "tint"} - set(fixed))
-    if np.abs(differences(matched[None])).mean() > _GOOD_FIT:
-        # A camera's tone curve makes a stop more than a gain, and it takes a curve to undo that.
-        curve = {"exposure", "temperature", "tint", "midtones", "highlights", "saturation"}
-        matched = solve(differences, matched, curve - set(fixed))
-    return matched
+    plain = solve(differences, settings, {"exposure", "temperature", "tint"} - set(fixed))
+    # Under a camera's tone curve, or where a frame is clipped, a stop is more than a gain. It takes a curve to undo.
+    curved = solve(differences, plain, CONTROLS.keys() - {"backlight", *fixed})
+    plain_error, curved_error = np.abs(differences(np.stack([plain, curved]))).mean(axis=(1, 2))
+    return curved if plain_error > max(_INVISIBLE, _CLEARLY_BETTER * curved_error) else plain
 
 
 def _link(views: Sequence[View]) -> _Links:

@@ -37,16 +37,18 @@ class Adjustment(Value):
     saturation: float = _control("saturation")
     black_red: float = _control("black_red")
     black_blue: float = _control("black_blue")
+    white_red: float = _control("white_red")
+    white_blue: float = _control("white_blue")
 
     @classmethod
     def from_settings(cls, settings: Floats) -> Self:
-        """Take (13,) settings in the order of `Controls`, held to their ranges and rounded as on the wire."""
+        """Take (15,) settings in the order of `Controls`, held to their ranges and rounded as on the wire."""
         rounded = (np.rint(np.clip(settings, LOWEST, HIGHEST) / STEPS) * STEPS).round(3) + 0.0  # no negative zero
         return cls.model_validate(dict(zip(CONTROLS, rounded.tolist(), strict=True)))
 
     @property
     def settings(self) -> Floats:
-        """The (13,) controls in the order of `Controls`."""
+        """The (15,) controls in the order of `Controls`."""
         return np.array([getattr(self, name) for name in CONTROLS], np.float32)
 
     @property

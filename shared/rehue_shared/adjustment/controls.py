@@ -4,7 +4,7 @@ The global part is a chain of four steps: a curve for each channel (`linearize`)
 channel (`develop`), and another matrix. The first matrix is the identity unless the white balance moves far, and then
 the two curves are one. `lift` follows, by a gain that depends on the pixel's surroundings.
 
-Colors are planes here, (..., 3, n) in 0..1, and settings are (..., 13), so one call can try many settings. `xp` is the
+Colors are planes here, (..., 3, n) in 0..1, and settings are (..., 15), so one call can try many settings. `xp` is the
 array library: training passes PyTorch, and so differentiates the very code that renders.
 """
 
@@ -32,6 +32,8 @@ class Controls(NamedTuple):
     saturation: Any = 0
     black_red: Any = 0
     black_blue: Any = 0
+    white_red: Any = 0
+    white_blue: Any = 0
 
 
 class Control(NamedTuple):
@@ -61,15 +63,18 @@ _TABLE = Controls(
     saturation=Control(-3, 1.5, 0.01, 0.4, "Stronger color"),
     black_red=Control(-0.25, 0.25, 0.001, 0.04, "Less red in the blacks"),
     black_blue=Control(-0.25, 0.25, 0.001, 0.04, "Less blue in the blacks"),
+    white_red=Control(-0.25, 0.25, 0.002, 0.06, "More red in the whites"),
+    white_blue=Control(-0.25, 0.25, 0.002, 0.06, "More blue in the whites"),
 )
 CONTROLS: dict[str, Control] = _TABLE._asdict()
 LOWEST, HIGHEST, STEPS, STRIDES = np.array([control[:4] for control in _TABLE]).T
-COLOR_CONTROLS = np.array(Controls(temperature=1, tint=1, black_red=1, black_blue=1), bool)
+COLOR_CONTROLS = np.array(Controls(temperature=1, tint=1, black_red=1, black_blue=1, white_red=1, white_blue=1), bool)
 """Those that can give gray a color."""
 
 _MILD_CAST = 0.25  # stops in any channel; up to here gains in sRGB do as well as in a camera's RGB, and render faster
 _STRONG_CAST = 0.6  # from here on the camera's RGB is used in full
-_TOE = 0.2  # of a black or white point: wider keeps more of the detail beyond it, and leaves more haze
+_SHOULDER = 7  # higher is nearer to a plain gain, and keeps less of the detail that the gain pushes past white
+_TOE = 0.15  # of a black or white point: wider keeps more of the detail beyond it, and leaves more haze
 _GAMMA_OFFSET = 0.02  # keeps the slope of the midtone curve finite at black
 _UNLIFTED = 0.85  # regions this bright get no backlight; lower spares skies better, and flattens the midtones
 _SRGB_TO_CAMERA = np.linalg.inv(CAMERA_TO_SRGB)
@@ -77,13 +82,13 @@ _IDENTITY = np.eye(3, dtype=np.float32)
 
 
 class Chain:
-    """The global part of some settings (..., 13)."""
+    """The global part of some settings (..., 15)."""
 
     def __init__(self, settings: Any, xp: Any = np) -> None:
         self._xp = xp
         self._controls = controls = Controls(*xp.moveaxis(settings, -1, 0)[..., None, None])
-        offsets = xp.concatenate([controls.black_red, 0 * controls.black_red, controls.black_blue], axis=-2)
-        self._blacks = controls.black_point + offsets
+        self._blacks = _for_each_channel(controls.black_point, controls.black_red, controls.black_blue, xp)
+        self._whites = _for_each_channel(controls.white_point, controls.white_red, controls.white_blue, xp)
         self.first_matrix, self._gains, unmixing = _white_balance(controls, xp)
         saturation = 2**controls.saturation
         self.last_matrix = (saturation * xp.asarray(_IDENTITY) + (1 - saturation) * xp.asarray(LUMA_WEIGHTS)) @ unmixing
@@ -105,8 +110,8 @@ class Chain:
         gain = least * 2**controls.exposure
         exposed = _amplify(_bow(balanced, gain.clip(None, 1)), gain.clip(1), xp)
         toned = _tone_curve(to_srgb(exposed, xp), controls, xp)
-        toned = 1 - _cut_black(1 - toned, controls.white_point.clip(0), xp)
-        black, white = -self._blacks.clip(None, 0), 1 + controls.white_point.clip(None, 0)
+        toned = 1 - _cut_black(1 - toned, self._whites.clip(0), xp)
+        black, white = -self._blacks.clip(None, 0), 1 + self._whites.clip(None, 0)
         return black + (white - black).clip(0) * toned
 
 
@@ -133,15 +138,19 @@ def adjust_planes(planes: Any, settings: Any, mask: Any, xp: Any = np) -> Any:
 
 
 def adjust(colors: Floats, settings: Floats) -> Floats:
-    """Apply settings (..., 13) to colors (..., n, 3), as if each color filled a region. The leading axes broadcast."""
+    """Apply settings (..., 15) to colors (..., n, 3), as if each color filled a region. The leading axes broadcast."""
     planes = np.ascontiguousarray(colors.mT)
     adjusted: Floats = adjust_planes(planes, settings, backlight_mask(planes.max(axis=-2, keepdims=True)))
     return adjusted.clip(0, 1).mT
 
 
 def bounded(settings: Floats) -> Floats:
-    """Hold settings (..., 13) to the controls' limits."""
+    """Hold settings (..., 15) to the controls' limits."""
     return np.clip(settings, LOWEST, HIGHEST).astype(np.float32)
+
+
+def _for_each_channel(common: Any, red: Any, blue: Any, xp: Any) -> Any:
+    return xp.concatenate([common + red, common, common + blue], axis=-2)
 
 
 def _white_balance(controls: Controls, xp: Any) -> tuple[Any, Any, Any]:
@@ -173,8 +182,7 @@ def _cut_black(values: Any, level: Any, xp: Any) -> Any:
 
 def _amplify(light: Any, gain: Any, xp: Any) -> Any:
     """Multiply by a gain of 1 or more, with a shoulder that ends at white."""
-    squared = light * light
-    return gain * light / xp.sqrt(xp.sqrt(1 + (gain**4 - 1) * (squared * squared)))
+    return gain * light * power(1 + (gain**_SHOULDER - 1) * power(light.clip(1e-4), _SHOULDER, xp), -1 / _SHOULDER, xp)
 
 
 def _bow(values: Any, slope: Any) -> Any:

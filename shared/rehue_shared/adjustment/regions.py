@@ -8,6 +8,7 @@ from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.color import largest_channel, to_bytes, to_floats
 
 _REACH = 0.25  # of the long side: how far brightness is averaged where no edge stops it
+_STEP = 0.2  # across 3 × 3 pixels; less than this is texture
 _EDGE = 9  # levels of 255, between neighbors' square roots; more lifts texture as one region, and lets halos through
 
 
@@ -16,7 +17,11 @@ def region_brightness(pixels: Bytes) -> Floats:
 
     The smoother is weighted least squares (Farbman and others, 2008), as solved by Min and others (2014).
     """
-    roots = np.sqrt(to_floats(largest_channel(pixels)))
+    # A pixel that straddles an edge would let light through it, so each takes the nearer side.
+    brightness = to_floats(largest_channel(pixels))
+    low, high = cv2.erode(brightness, None), cv2.dilate(brightness, None)
+    snapped = np.where(brightness - low < high - brightness, low, high)
+    roots = np.sqrt(np.where(high - low > _STEP, snapped, brightness))
     smoothness = (_REACH * max(roots.shape)) ** 2
     smooth: Floats = cv2.ximgproc.fastGlobalSmootherFilter(to_bytes(roots), roots, smoothness, _EDGE)
     return smooth * smooth

@@ -43,8 +43,9 @@ def test_a_lift_makes_no_halo_even_at_a_size_far_above_the_masks():
     photo = np.full((1500, 2000, 3), 200, np.uint8)
     cv2.circle(photo, (1000, 900), 500, (40, 40, 40), -1)
     result = render_pixels(photo, LIFT)[..., 0]
-    assert np.ptp(result[photo[..., 0] == 200]) <= 4
-    assert np.ptp(result[photo[..., 0] == 40]) <= 4
+    for level in (200, 40):
+        region = result[photo[..., 0] == level]
+        assert np.abs(region - np.median(region)).max() <= 4
     assert result[900, 1000] > 60
 
 

@@ -12,8 +12,8 @@ adjustments = st.tuples(*map(st.floats, LOWEST, HIGHEST)).map(np.array).map(Adju
 
 
 @given(adjustments)
-@example(Adjustment.from_settings(np.full(13, 99)))
-@example(Adjustment.from_settings(np.full(13, -99)))
+@example(Adjustment.from_settings(np.full(15, 99)))
+@example(Adjustment.from_settings(np.full(15, -99)))
 def test_bytes_and_json_lose_nothing(adjustment):
     assert len(adjustment.to_bytes()) == ADJUSTMENT_BYTES
     assert Adjustment.from_bytes(adjustment.to_bytes()) == adjustment
@@ -40,5 +40,5 @@ def test_a_control_out_of_range_is_refused():
 
 def test_only_controls_at_rest_are_the_identity():
     assert Adjustment().is_identity
-    assert Adjustment.from_settings(np.full(13, 1e-4)).is_identity
+    assert Adjustment.from_settings(np.full(15, 1e-4)).is_identity
     assert not Adjustment(tint=0.005).is_identity

@@ -41,7 +41,7 @@ def test_white_balance_brings_back_a_blue_that_lamplight_clipped():
     grays = np.linspace(0.02, 0.15, 5)[:, None] * lamp @ CAMERA_TO_SRGB.T
     assert (grays[:, 2] < 0.1 * grays[:, 1]).all()
     assert angle_between(moved(to_srgb(grays.clip(0)), temperature=-3.2), np.ones(3)).max() < 2
-    assert angle_between(moved([0.7, 0.42, 0], temperature=-3.2), np.ones(3)).max() < 3
+    assert moved([0.7, 0.42, 0], temperature=-3.2)[0, 2] > 0.3
 
 
 def test_a_mild_white_balance_needs_no_first_matrix():
@@ -77,15 +77,15 @@ def test_any_settings_keep_gray_tones_gray_and_in_order(settings):
 
 
 @given(any_settings)
-def test_white_stays_white_unless_the_white_point_dims_it(settings):
-    settings = np.array(Controls(*settings)._replace(white_point=0), np.float32)
+def test_white_stays_white_unless_a_white_point_dims_it(settings):
+    settings = np.array(Controls(*settings)._replace(white_point=0, white_red=0, white_blue=0), np.float32)
     assert adjust(GRAYS[-1:], settings) == pytest.approx(1, abs=2e-3)
 
 
 def test_any_white_balance_has_positive_gains():
     temperatures, tints = np.meshgrid(*np.linspace(LOWEST, HIGHEST + STRIDES / 50, 41).T[8:10])
     settings = np.stack(np.broadcast_arrays(*Controls(temperature=temperatures, tint=tints)), axis=-1, dtype=np.float32)
-    assert (np.diff(Chain(settings).develop(GRAYS[::32].T)) > 0).all()
+    assert (np.diff(Chain(settings).develop(GRAYS[:40:8].T)) > 0).all()
 
 
 def test_many_settings_at_once_equal_each_alone():

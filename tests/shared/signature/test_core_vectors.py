@@ -29,7 +29,7 @@ def test_the_core(page):
 
 
 def test_the_adjustments(page):
-    rows = re.findall(r"^\| `([0-9a-f]{30})` \| (.+) \| (.+) \| (.+) \|$", page, re.MULTILINE)
+    rows = re.findall(r"^\| `([0-9a-f]{34})` \| (.+) \| (.+) \| (.+) \|$", page, re.MULTILINE)
     assert len(rows) == 8
     for data, controls, before, after in rows:
         adjustment = Adjustment.from_bytes(bytes.fromhex(data))

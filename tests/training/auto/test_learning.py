@@ -5,13 +5,13 @@ torch = pytest.importorskip("torch", reason="needs the dependency group `train`"
 
 from rehue_server.enhance.auto.features import extract_features  # noqa: E402
 from rehue_server.enhance.auto.model import Model  # noqa: E402
+from rehue_server.enhance.auto.network import choose_settings  # noqa: E402
 from rehue_shared.adjustment.controls import STRIDES, adjust_planes, bounded  # noqa: E402
 from rehue_shared.color import to_floats  # noqa: E402
 from rehue_shared.signature.core import Core  # noqa: E402
-from training.auto.__main__ import train_model  # noqa: E402
+from training.auto.__main__ import Run  # noqa: E402
 from training.auto.examples import Maker  # noqa: E402
 from training.auto.learning import Schedule, Weights, learn_mending, read_cores  # noqa: E402
-from training.auto.validation import mending  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,7 @@ def one_thread():
 
 def test_training_renders_as_the_product_does():
     rng = np.random.default_rng(0)
-    arrays = rng.random((20, 3, 30), "f4"), bounded(rng.normal(0, 2 * STRIDES, (20, 13))), rng.random((20, 1, 30), "f4")
+    arrays = rng.random((20, 3, 30), "f4"), bounded(rng.normal(0, 2 * STRIDES, (20, 15))), rng.random((20, 1, 30), "f4")
     assert adjust_planes(*map(torch.from_numpy, arrays), torch).numpy() == pytest.approx(
         adjust_planes(*arrays), abs=1e-4
     )
@@ -33,7 +33,7 @@ def test_a_short_training_mends_unseen_faults(photos):
     schedule = Schedule(steps=200, batch=24, width=32, depth=1, rate=0.005)
     network = learn_mending(seen, read_cores(seen.cores, extract_features), schedule, Weights(), 0)
     pixels, targets, masks = np.split(to_floats(unseen.pixels[:, 0]), [3, 6], axis=1)
-    results = adjust_planes(pixels, mending(network, Core.from_codes(unseen.cores[:, 0])), masks)
+    results = adjust_planes(pixels, choose_settings(network, Core.from_codes(unseen.cores[:, 0])), masks)
     assert np.abs(results - targets).mean() < 0.7 * np.abs(pixels - targets).mean()
 
 
@@ -41,7 +41,7 @@ def test_a_run_is_seeded_and_resumes_from_its_cache(photos, tmp_path, monkeypatc
     monkeypatch.setattr("training.auto.__main__.CHUNKS", 2)
 
     def run(seed):
-        return train_model(photos, photos, seed=seed, scale=0, cache=tmp_path)[0].to_bytes()
+        return Run(photos, photos, seed, scale=0, cache=tmp_path).train()[0].to_bytes()
 
     first, other = run(1), run(2)
     monkeypatch.delattr(Maker, "examples")

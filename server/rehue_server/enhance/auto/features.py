@@ -34,12 +34,14 @@ def extract_features(cores: Core) -> Floats:
 
 
 def classic_estimates(cores: Core) -> Floats:
-    """Return settings (n, 13) after auto-levels and gray edge. The network says how much of each to take."""
+    """Return settings (n, 15) after auto-levels and gray edge. The network says how much of each to take."""
     red, green, blue = cores.quantiles[:, _BLACK].T
     top = largest_channel(cores.quantiles[:, _WHITE + 1])
+    stretched = (top - green).clip(0) / (1 + _DARK - green) + _DARK
     warmth, magenta = _edge_chroma(cores, _DARK)[:, 1].T
     estimates = Controls(
-        exposure=-2 * np.log2((top - green).clip(0) / (1 + _DARK - green) + _DARK),
+        exposure=-2 * np.log2(stretched),
+        white_point=(1 - stretched).clip(0, 0.15),
         black_point=green,
         black_red=red - green,
         black_blue=blue - green,

@@ -16,25 +16,27 @@ from rehue_shared.signature.core import Core
 
 LOOK_CONTROLS = ("contrast", "midtones", "white_point", "black_point", "temperature", "tint", "saturation")
 IN_LOOK = np.array([name in LOOK_CONTROLS for name in CONTROLS])
+LOOK_STRIDES = STRIDES / (1 + np.array(Controls(temperature=1, tint=1)))
 
 # Each at its usual size, in either direction.
 _MOVES = np.array(
     [
-        Controls(temperature=0.4),
-        Controls(tint=0.12),
+        Controls(temperature=0.2),
+        Controls(tint=0.06),
         Controls(midtones=0.3),
         Controls(black_point=0.1),
         Controls(white_point=0.08),
-        Controls(contrast=0.4),
-        Controls(saturation=0.45),
-        Controls(contrast=0.4, saturation=0.35),
+        Controls(contrast=0.3),
+        Controls(saturation=0.2),
+        Controls(contrast=0.25, saturation=0.25),
     ]
 )
 _SUBSETS = np.array(list(product([0, 1], repeat=len(_MOVES))))
 _ODDS_OF_A_MOVE = 0.8  # that a look has it; higher finds fainter looks, and takes more subjects for looks
 _ODDS_OF_A_LOOK = 3  # that favorites have one at all
+_WHITE_WARMTH, _WHITE_TINT = 0.3, 0.6  # levels of white for each stop: about half of a look's color comes this way
 _ENOUGH = 150  # photos; beyond about this many, the doubt that remains is not one of sampling
-_HAS_IT = (2, 5)  # the log-odds of having the look at which a photo gets all of it, and none
+_HAS_IT = (1.5, 3.5)  # the log-odds of having the look at which a photo gets all of it, and none
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,15 @@ class LookReader:
     """(7, 7): how one photo's guess scatters."""
 
     def estimate(self, favorites: Floats, ordinary: Floats) -> Floats:
-        """Return the settings (13,) that best explain the guesses (n, 7) for favorites; zeros if chance does.
+        """Return the settings (15,) that best explain the guesses (n, 7) for favorites; zeros if chance does.
 
         `ordinary`, which may be empty, are guesses for the same person's photos without the look.
         """
         usual = (_ENOUGH * self.usual + ordinary.sum(axis=0)) / (_ENOUGH + len(ordinary))
         slopes = self._shift(_MOVES)
         weighed = slopes @ np.linalg.inv(self.covariance * (1 / len(favorites) + 1 / _ENOUGH))
-        return bounded(_sparse_mean(weighed @ slopes.T, weighed @ (favorites.mean(axis=0) - usual)) @ _MOVES)
+        sizes = _sparse_mean(weighed @ slopes.T, weighed @ (favorites.mean(axis=0) - usual))
+        return bounded(with_tinted_white(sizes @ _MOVES))
 
     def missing(self, look: Floats, core: Core) -> float:
         """Return the share of a look that one photo does not have already, by a linear discriminant."""
@@ -66,8 +69,15 @@ class LookReader:
         return float(np.interp(odds, _HAS_IT, (1, 0)))
 
     def _shift(self, settings: Floats) -> Floats:
-        shift: Floats = (settings / STRIDES)[..., IN_LOOK] @ self.response
+        shift: Floats = (settings / LOOK_STRIDES)[..., IN_LOOK] @ self.response
         return shift
+
+
+def with_tinted_white(looks: Floats) -> Floats:
+    """Let the temperature and tint of looks (..., 15) reach white too, as an editor's do and a camera's do not."""
+    controls = Controls(*np.moveaxis(looks, -1, 0))
+    warm, magenta = _WHITE_WARMTH * controls.temperature, _WHITE_TINT * controls.tint
+    return np.stack(controls._replace(white_red=magenta + warm, white_blue=magenta - warm), axis=-1)
 
 
 def _sparse_mean(normal: Floats, right: Floats) -> Floats:

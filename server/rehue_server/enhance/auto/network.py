@@ -1,8 +1,8 @@
 """The networks' arithmetic, and what their outputs mean. Training runs the same code on PyTorch's tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,10 +16,13 @@ FAULTS = ("tone", "cast", "backlight")
 _BACKLIGHT = np.array(Controls(backlight=1), bool)
 _CONTROLS_OF_FAULT = np.array([~(COLOR_CONTROLS | _BACKLIGHT), COLOR_CONTROLS, _BACKLIGHT], np.float32)
 OUTPUTS = 2 * len(STRIDES) + len(FAULTS)
-PROPOSAL_LIMITS = np.array([LOWEST * (1 - np.array(Controls(white_point=1, black_point=1))), HIGHEST], np.float32)
-"""Mending never dims white or lifts black. Those are looks."""
+_LEVELS = np.array(Controls(white_point=1, black_point=1), bool)
+_BLACK_TINTS = np.array(Controls(black_red=1, black_blue=1), bool)
+_WHITE_TINTS = np.array(Controls(white_red=1, white_blue=1), bool)
+PROPOSAL_LIMITS = np.array([LOWEST * ~_LEVELS, HIGHEST], np.float32) * ~_WHITE_TINTS
+"""Mending never dims or tints white, or lifts black. Those are looks."""
 
-_DOUBT = 1.5  # log-odds; within this of even, a fault is mended in part, so that similar photos end alike
+DOUBT = 1.5  # log-odds; within this of even, a fault is mended in part, so that similar photos end alike
 _STRIDES = STRIDES.astype(np.float32)
 
 
@@ -39,6 +42,16 @@ class Network:
         outputs: Floats = forward(self.layers, (extract_features(cores) - self.center) / self.spread)
         return outputs
 
+    def to_arrays(self, prefix: str = "") -> dict[str, Floats]:
+        """Return named arrays. Half precision is ample for the weights."""
+        layers = {f"{prefix}layer{index}": layer.astype(np.float16) for index, layer in enumerate(self.layers)}
+        return {f"{prefix}center": self.center, f"{prefix}spread": self.spread, **layers}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Floats], prefix: str = "") -> Self:
+        layers = [arrays[name].astype(np.float32) for name in arrays if name.startswith(f"{prefix}layer")]
+        return cls(arrays[f"{prefix}center"], arrays[f"{prefix}spread"], layers)
+
 
 def forward(layers: Sequence[Any], standardized: Any) -> Any:
     """Return the outputs (n, outputs) for standardized features (n, features)."""
@@ -53,7 +66,7 @@ def forward(layers: Sequence[Any], standardized: Any) -> Any:
 
 
 def interpret(outputs: Any, estimates: Any, xp: Any = np) -> tuple[Any, Any]:
-    """Return the settings (n, 13) that would mend each fault if the photo had it, and the log-odds (n, 3) that it has.
+    """Return the settings (n, 15) that would mend each fault if the photo had it, and the log-odds (n, 3) that it has.
 
     The settings may lie beyond `PROPOSAL_LIMITS`.
     """
@@ -64,15 +77,25 @@ def interpret(outputs: Any, estimates: Any, xp: Any = np) -> tuple[Any, Any]:
 
 def conviction(odds: Any) -> Any:
     """Return how much of each fault to mend, from 0 to 1, by its log-odds."""
-    return (0.5 + odds / (2 * _DOUBT)).clip(0, 1)
+    return (0.5 + odds / (2 * DOUBT)).clip(0, 1)
 
 
 def diagnose(network: Network, cores: Core) -> tuple[Floats, Floats]:
-    """Return the main network's proposals (n, 13), within their limits, and the log-odds (n, 3) of each fault."""
+    """Return the main network's proposals (n, 15), within their limits, and the log-odds (n, 3) of each fault."""
     proposals, odds = interpret(network(cores), classic_estimates(cores))
     return proposals.clip(*PROPOSAL_LIMITS), odds
 
 
 def mend(proposals: Any, shares: Any, xp: Any = np) -> Any:
-    """Return the settings (..., 13) that mend these shares (..., 3) of each fault."""
-    return proposals * (shares @ xp.asarray(_CONTROLS_OF_FAULT))
+    """Return the settings (..., 15) that mend these shares (..., 3) of each fault."""
+    settings = proposals * (shares @ xp.asarray(_CONTROLS_OF_FAULT))
+    # No channel's black point goes below zero, where it would tint the blacks.
+    floor = -Controls(*xp.moveaxis(settings, -1, 0)).black_point[..., None]
+    return xp.where(xp.asarray(_BLACK_TINTS), xp.maximum(settings, floor), settings)
+
+
+def choose_settings(network: Network, cores: Core) -> Floats:
+    """Return the settings (n, 15) that mend each fault as far as the network believes in it."""
+    proposals, odds = diagnose(network, cores)
+    settings: Floats = mend(proposals, conviction(odds))
+    return settings

@@ -8,15 +8,16 @@ import numpy as np
 
 from rehue_server.enhance.auto.look import LOOK_CONTROLS
 from rehue_server.enhance.auto.model import default_model
-from rehue_server.enhance.auto.network import conviction, diagnose, mend
+from rehue_server.enhance.auto.network import DOUBT, conviction, diagnose, mend
 from rehue_shared.adjustment.controls import CONTROLS, adjust
-from rehue_shared.adjustment.fitting import fit_settings
+from rehue_shared.adjustment.fitting import combine, fit_settings
 from rehue_shared.adjustment.legacy import LegacyAdjustment
 from rehue_shared.arrays import Floats
 from rehue_shared.signature.core import Core
 
 _MOST_PHOTOS = 2000  # more would not move a mean
-_MOST_EAGERNESS = 1.5
+_MOST_EAGERNESS = 1.5  # either way; a gross fault has odds far beyond this
+_FAVORITES_KEPT = 0.9
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,9 @@ class Taste:
     """The part of a style that `auto` reads."""
 
     look: Floats
-    """Settings (13,), applied after the faults are mended. All zero if the favorites showed no look."""
+    """Settings (15,), applied after the faults are mended. All zero if the favorites showed no look."""
     eagerness: float
-    """Added to the log-odds of a fault, so that photos like the style's low-quality ones do not pass as good."""
+    """Added to the log-odds of a fault, so that photos like the low-quality ones are mended, and favorites are not."""
 
     def to_arrays(self) -> dict[str, Floats]:
         return {"look": self.look, "eagerness": np.array(self.eagerness)}
@@ -44,31 +45,31 @@ class Taste:
         return cls(look, float(arrays["eagerness"]))
 
     def apply(self, core: Core, mending: Floats) -> Floats:
-        """Return one set of settings (13,) that mends a photo and then gives it as much of the look as it lacks."""
+        """Return one set of settings (15,) that mends a photo and then gives it as much of the look as it lacks."""
         mended = core.recolored(lambda colors: adjust(colors, mending))
         look = (self.look * default_model().looks.missing(self.look, mended)).astype(np.float32)
-        if not (mending.any() and look.any()):
-            return mending + look
-        colors = np.vstack([core.samples, core.quantiles])
-        free = {*LOOK_CONTROLS, "exposure", "shadows", "highlights"}
-        return fit_settings(colors, adjust(adjust(colors, mending), look), mending + look, free)
+        return combine(np.vstack([core.samples, core.quantiles]), mending, look)
 
 
 def learn_taste(good: Sequence[Core], low: Sequence[Core]) -> Taste:
     """Learn from favorites, and from the same person's low-quality photos if there are any.
 
-    The low-quality photos tell how readily to mend. Once mended, they also show the person's subjects without the
-    look, and so join the photos that the favorites are compared with.
+    Both tell how readily to mend: more so if the low-quality photos pass as good, and else less so if favorites do
+    not. Once mended, the low-quality photos also show the person's subjects without the look.
     """
     model, eagerness = default_model(), 0.0
     ordinary: Floats = np.empty((0, len(LOOK_CONTROLS)))
+    favorites = _some(good)
     if low:
         spoiled = _some(low)
         proposals, odds = diagnose(model.mending, spoiled)
-        eagerness = float(np.clip(_MOST_EAGERNESS - np.median(odds.max(axis=1)), 0, _MOST_EAGERNESS))
+        eagerness = float(np.clip(DOUBT - np.median(odds.max(axis=1)), 0, _MOST_EAGERNESS))
         settings = mend(proposals, conviction(odds + eagerness))
         ordinary = model.looks.network(spoiled.recolored(lambda colors: adjust(colors, settings)))
-    return Taste(model.looks.estimate(model.looks.network(_some(good)), ordinary), eagerness)
+    if not eagerness:
+        suspicion = np.quantile(diagnose(model.mending, favorites)[1].max(axis=1), _FAVORITES_KEPT)
+        eagerness = float(np.clip(-DOUBT - suspicion, -_MOST_EAGERNESS, 0))
+    return Taste(model.looks.estimate(model.looks.network(favorites), ordinary), eagerness)
 
 
 def _some(cores: Sequence[Core]) -> Core:
