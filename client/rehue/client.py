@@ -27,8 +27,8 @@ from rehue_shared.parallel import in_order
 from rehue_shared.service import Service
 
 if TYPE_CHECKING:
+    from rehue.enhance.job import Enhanced, Measurement
     from rehue.restore.job import Restored, RestoreOptions
-    from rehue.series import Measured
     from rehue.styles import Styles
     from rehue_shared.codec import Codec
 
@@ -169,14 +169,25 @@ class Client:
         best, *variants = (blank.with_recipe(reading.recipe, reading.message) for reading in readings)
         return replace(best, variants=tuple(variants))
 
-    def measure(self, source: Source, **options: Unpack[EnhanceArguments]) -> "Measured":
+    def measure(self, source: Source, **options: Unpack[EnhanceArguments]) -> "tuple[Measurement, Traffic]":
         """Take the first pass of a series over one frame, and keep none of its pixels. `plan_series` is the second."""
         from rehue.enhance.job import check_options, measure_photo
-        from rehue.series import Measured
 
         traffic = traffic_of(source)
         ask = self._connection.meter(traffic).enhance
-        return Measured(measure_photo(source, check_options(series=True, **options), ask=ask), traffic)
+        return measure_photo(source, check_options(series=True, **options), ask=ask), traffic
+
+    @staticmethod
+    def plan_series(frames: Sequence["tuple[Measurement, Traffic]"]) -> list[Callable[[ImageInput | Source], Result]]:
+        """Return for each measured frame the function that takes its photo and gives its result, with no request."""
+        from rehue.enhance.job import plan_series
+
+        def finish(reading: "Enhanced", traffic: Traffic, photo: ImageInput | Source) -> Result:
+            blank = replace(untouched(photo, metadata=Metadata.ALL), traffic=traffic)
+            return blank.with_recipe(reading.recipe, reading.message)
+
+        readings = plan_series([measurement for measurement, _ in frames])
+        return [partial(finish, reading, traffic) for reading, (_, traffic) in zip(readings, frames, strict=True)]
 
     def open(self) -> Self:
         """Open the library or check the server's address now, rather than on first use."""
@@ -205,13 +216,11 @@ class Client:
             return self._opened
 
     def _enhance_series(self, photos: Iterable[ImageInput | Source], options: EnhanceArguments) -> list[Result]:
-        from rehue.series import plan_series
-
         if not isinstance(photos, Iterable) or isinstance(photos, str | bytes | np.ndarray):
             raise UsageError("A series is a list of photos, such as sorted(folder.glob('*.jpg')).")
         frames = list(photos)
         measured = in_order(lambda frame: self.measure(open_photo(frame)[0], **options), frames, threads=cores())
-        return [finish(frame) for finish, frame in zip(plan_series(list(measured)), frames, strict=True)]
+        return [finish(frame) for finish, frame in zip(self.plan_series(list(measured)), frames, strict=True)]
 
     def _instead(self, missed: Result, unmatched: Unmatched, strength: float) -> Result:
         """Copy or enhance a photo that matched nothing. It is published with the rest, so it loses its location too."""

@@ -101,7 +101,6 @@ def enhance(
     from rehue.batch.run import Batch, SeriesJob
     from rehue.cli.report import run_and_report
     from rehue.enhance.job import check_options
-    from rehue.series import plan_series
 
     arguments: EnhanceArguments = {
         "style": style,
@@ -116,7 +115,7 @@ def enhance(
     batch.preload()
     with connect(server, data) as client:
         if series:
-            run_and_report(batch, SeriesJob(partial(client.measure, **arguments), plan_series), "Enhancing")
+            run_and_report(batch, SeriesJob(partial(client.measure, **arguments), client.plan_series), "Enhancing")
         else:
             run_and_report(batch, lambda source: client.enhance(source, **arguments), "Enhancing")
 

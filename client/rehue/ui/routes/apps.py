@@ -10,7 +10,6 @@ from rehue.batch.options import parse_settings, parse_spot
 from rehue.batch.template import CROP_TEMPLATE, PHOTO_TEMPLATE, NameTemplate
 from rehue.client import EnhanceArguments
 from rehue.result import Result
-from rehue.series import plan_series
 from rehue.ui.answers import add_report, archive_response, file_response
 from rehue.ui.archive import Entry, write_archive
 from rehue.ui.options import EnhanceOptions, Options, RestoreOptions
@@ -64,7 +63,7 @@ def enhance(workspace: TheWorkspace, submission: TheSubmission) -> Response:
         raise UsageError(f"A series has no single {options.output}. Ask for output=image or output=report.")
     template = NameTemplate(options.name or PHOTO_TEMPLATE, has_references=False)
     # Each photo is opened twice, so that only a few are held as pixels at once.
-    plans = plan_series([client.measure(open_image(photo), **job) for _, photo in submission.photos])
+    plans = client.plan_series([client.measure(open_image(photo), **job) for _, photo in submission.photos])
     entries = [(name, partial(plan, photo)) for (name, photo), plan in zip(submission.photos, plans, strict=True)]
     if options.output == "report":
         return JSONResponse([result().report(options.link) for _, result in entries])
