@@ -164,7 +164,8 @@ def _withheld_table(answers: Sequence[Answer]) -> Table:
         rows.append([group, len(members), len(named), max(named, default="")])
     return Table(
         "With each photo's own references withheld",
-        "Whatever is named is another object of the same template, series or product line.",
+        "Named counts names, all of them wrong. For cards they are other printings with the same painting, which stay "
+        "in the library, and for packs other flavors of one product line.",
         ["", "Photos", "Named", "Highest confidence"],
         rows,
     )

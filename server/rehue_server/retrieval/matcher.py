@@ -7,7 +7,7 @@ import numpy as np
 
 from rehue_server.retrieval.entry import read_features
 from rehue_server.retrieval.epipolar import Pairs, verify_epipolar
-from rehue_server.retrieval.findings import QUICK, THOROUGH, Finding, Policy, examine, examine_densely, find
+from rehue_server.retrieval.findings import QUICK, THOROUGH, Finding, examine, examine_densely, find
 from rehue_server.retrieval.keypoints import Keypoints, extent
 from rehue_server.retrieval.postings import Candidate, Index, Subset
 from rehue_server.retrieval.relatives import PRODUCT_LINE, Relation, distinctive_part, family, relate, twin_likeness
@@ -24,6 +24,7 @@ from rehue_shared.wire.twins import TwinsRequest, is_twins
 RELATIVE = 0.25  # a reference with this share of another's inliers, in the same place, may share its template
 RELATIVES = 4  # the most that one offer is compared with
 RIVAL = 0.7  # and with this share it may be the right one
+RIVAL_FEATURES = 64  # a first request, of fewer, is seldom wrong and is not worth a rival's swatch
 APART = 0.5  # coverage that a further object needs in a thorough search, where stray lettering often has less
 SAME_SWATCH = 0.93  # a relative that shares this much is not worth its swatch: only a request for twins can tell
 COLOR_POINTS = 160  # for the paper's models
@@ -98,14 +99,14 @@ def _search(request: MatchRequest, photo: Keypoints, index: Index) -> MatchReply
         outcome = Outcome.PARTIAL if best.inliers >= QUICK.inliers else Outcome.NOTHING
         return MatchReply(outcome, best.inliers, best.coverage)
     offers = []
-    for finding in _worth_offering(good, policy, index):
+    for finding in _worth_offering(good, request, index):
         relations = _relations(finding, findings, index)
         offer = _offer(finding, None, request)
         offers.append(replace(offer, twin_likeness=twin_likeness(relations), distinctive=distinctive_part(relations)))
     return MatchReply(Outcome.FOUND, best.inliers, best.coverage, tuple(offers))
 
 
-def _worth_offering(good: list[Finding], policy: Policy, index: Index) -> list[Finding]:
+def _worth_offering(good: list[Finding], request: MatchRequest, index: Index) -> list[Finding]:
     """Add to the best finding those that may be an object of their own, the right one of a template, or the whole
     behind a banner. One offer stands for all its twins.
     """
@@ -113,9 +114,10 @@ def _worth_offering(good: list[Finding], policy: Policy, index: Index) -> list[F
     offered = [best]
     for other in others:
         if not other.shares_place(best):
-            follows = other.inliers >= QUICK.inliers and (other.coverage >= APART or policy is QUICK)
+            follows = other.inliers >= QUICK.inliers and (other.coverage >= APART or not request.thorough)
         else:
-            follows = policy is THOROUGH and (other.inliers >= RIVAL * best.inliers or other.coverage > best.coverage)
+            is_rival = other.inliers >= RIVAL * best.inliers and len(request.points) >= RIVAL_FEATURES
+            follows = is_rival or (request.thorough and other.coverage > best.coverage)
         beside = (earlier for earlier in offered if earlier.shares_place(other))
         if follows and not any(relate(one.candidate, other.candidate, index.originals).is_twin for one in beside):
             offered.append(other)

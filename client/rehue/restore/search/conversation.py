@@ -9,6 +9,7 @@ from rehue.restore.found import SURE, Confirmation
 from rehue.restore.search.exchange import Exchange, Question
 from rehue.restore.search.pursuit import Attempt, Findings, View
 from rehue.restore.search.selection import (
+    CATALOG,
     CENTER,
     COARSE,
     COARSE_EQUALIZED,
@@ -36,9 +37,12 @@ PREVIEW_SIDE = 640
 FULL_SET = Attempt({FINE: 300, COARSE_EQUALIZED: 140, TINY_EQUALIZED: 50}, Question(thorough=True, dense=True))
 """The paper's models begin with this, for the colors at many points."""
 ATTEMPTS = (Attempt({COARSE: 44}), Attempt({FINE: 128}), FULL_SET)
-CLOSE_UP = Attempt({COARSE_EQUALIZED: 160}, Question(thorough=True))
-"""Of the photo's middle, for objects too small or too faint for all the above."""
-MIDDLE = 0.45  # of the photo's sides
+AS_IN_A_CATALOG = Attempt({CATALOG: 150}, Question(thorough=True, dense=True))
+"""Of the photo's middle, as coarse as a tiny catalog picture, whose entry has none of the finer features."""
+CLOSE_UP = Attempt({COARSE_EQUALIZED: 110}, Question(thorough=True))
+"""Of its very middle, for objects too small for all the above."""
+MIDDLE, VERY_MIDDLE = 0.7, 0.45  # of the photo's sides
+LARGE = 1400  # pixels along a photo's longer side, from which such small objects can be made out
 
 # Each of these trades bytes on photos of one object against finding the others in photos of several.
 OFF_CENTER = 0.22  # how far from the photo's center a lone object seldom lies, in its shorter side
@@ -99,11 +103,15 @@ def find_objects(
 
 def _find_first(findings: Findings, whole: View) -> None:
     attempts = (FULL_SET,) if findings.exchange.colors else ATTEMPTS
-    if not findings.pursue(whole, attempts, CENTER, scenes=True) and not any(
-        match.agreement >= LEAST_AGREEMENT for match in findings.failures
-    ):
-        middle = findings.photo.window(grown(SQUARE, MIDDLE), COARSE.pixels)
-        findings.pursue(View(middle, findings.exchange), (CLOSE_UP,), CENTER)
+    if findings.pursue(whole, attempts, CENTER, scenes=True):
+        return
+    if any(match.agreement >= LEAST_AGREEMENT for match in findings.failures):  # the object was seen, and is unknown
+        return
+    last = [(MIDDLE, AS_IN_A_CATALOG), (VERY_MIDDLE, CLOSE_UP)]
+    for share, attempt in last[: 2 if findings.photo.side >= LARGE else 1]:
+        middle = findings.photo.window(grown(SQUARE, share), COARSE.pixels)
+        if findings.pursue(View(middle, findings.exchange), (attempt,), CENTER):
+            return
 
 
 def _find_another(findings: Findings, whole: View) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rehue.restore.search.exchange import Exchange, Question
-from rehue.restore.search.selection import FINE, ExtractionOptions, extract, rank
+from rehue.restore.search.selection import CENTER, FINE, ExtractionOptions, extract, rank
 from rehue.restore.search.twins import tell_twins_apart
 from rehue.restore.verify.match import ACCEPTED, Match, examine
 from rehue.restore.verify.outlines import contest_a_place, same_place, within
@@ -88,9 +88,9 @@ class Findings:
             held = [match.sha256 for match in failed if match.sha256 not in rejected]
             offers = self.exchange.offers(sent, view.window, attempt.question, rejected=rejected, held=held)
             offered = [self._examine(*offer, failed) for offer in offers]
-            if attempt is attempts[0] and len(attempts) > 1:  # a second attempt is cheaper than a look at twins
-                self.failures += [_turned_down(match) for match in offered if _may_be_misplaced(match)]
-                offered = [match for match in offered if not _may_be_misplaced(match)]
+            if attempt is attempts[0] and len(attempts) > 1:
+                self.failures += [_turned_down(match) for match in offered if _is_premature(match)]
+                offered = [match for match in offered if not _is_premature(match)]
             self._settle(offered, view, sent)
             if scenes and not self.matches:
                 self._try_scene(view, [*self.failures[first:], *self.undecided[:1]])
@@ -166,7 +166,11 @@ class Findings:
             if each is not best
         )
         inliers = max(each.inliers for each in (best, match) if each.sha256 == best.sha256)
-        if not best.is_convincing or inliers < PRODUCT_INLIERS or (_seen(best) < PLAINLY_SEEN and not leads):
+        is_central = within(best.outline, CENTER[None], grown=2).all() or self.matches
+        needed = (
+            PRODUCT_INLIERS if is_central else 2 * PRODUCT_INLIERS
+        )  # else it may be on the shelf behind the subject
+        if not best.is_convincing or inliers < needed or (_seen(best) < PLAINLY_SEEN and not leads):
             self.failures += map(_turned_down, line)
         elif rivals or best.may_be_a_twin:
             self._settle_twins(best, view, sent, rivals)
@@ -219,8 +223,11 @@ def _seen(match: Match) -> float:
     return match.identity.seen if match.identity else 0.0
 
 
-def _may_be_misplaced(match: Match) -> bool:
-    return match.may_be_a_twin and not match.is_product and _seen(match) < WELL_SEEN
+def _is_premature(match: Match) -> bool:
+    """Whether more features may place a match better, or turn up the printing that the photo shows."""
+    if match.is_product:
+        return False
+    return _seen(match) < WELL_SEEN if match.may_be_a_twin else match.has_relatives and _seen(match) < PLANAR
 
 
 def _turned_down(match: Match) -> Match:

@@ -30,6 +30,8 @@ COARSE = ExtractionOptions(48_000)
 """As good as a closer look wherever the object fills a fair part of the photo."""
 FINE = ExtractionOptions(160_000)
 """For small or tilted objects, and glare that leaves only fine detail."""
+CATALOG = ExtractionOptions(24_000)
+"""For references that are themselves tiny."""
 COARSE_EQUALIZED = ExtractionOptions(48_000, equalized=True)
 """For dim and blurred objects, whose faint features lose to those of a frame or a reflection."""
 TINY_EQUALIZED = ExtractionOptions(16_000, equalized=True)

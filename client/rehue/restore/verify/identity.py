@@ -15,7 +15,7 @@ from rehue_shared.swatch import Swatch
 STICKER = 0.035  # of the object: a smaller region may be a sticker or a stain, however many there are
 OUTSIDE = 0.5  # the weight of what differs beyond all that agrees, where a thumb or a neighbor may lie
 SHOWS_THROUGH = (0.15, 0.4)  # a region's correlation: up to the first it may be chance, and from the second it is not
-GLARE_CORE = 0.8  # the darkest channel of glare at its brightest
+GLARE_CORE = (0.8, 0.95)  # the darkest channel of glare at its brightest: on a dark object, and on a white one
 BRIGHTER = (0.05, 0.15)  # light added to every channel: up to the first it is the model's error, from the second glare
 WHITE = 0.92  # the darkest channel of a catalog picture's backdrop
 BACKDROP = 0.04  # the share of a reference that it must have, which is more than a card's round corners
@@ -38,6 +38,8 @@ class Identity:
     """Those whose detail the photo shows."""
     seen: float
     """The share of the reference's detail that agrees."""
+    glare: float
+    """The share of it that does not, and lies under a highlight."""
     contradiction: float
     """The share in large regions of other detail."""
     recolored: float
@@ -76,9 +78,12 @@ def identify(seen: Floats, swatch: Swatch, shown: Mask, distinctive: Mask | None
     places = centers(*shown.shape[::-1])
     excess = seen - photometry.predict(swatch.pixels, places)
     recolored = shown & body & _recolored(seen, seen - excess, photometry.predict(_gray(swatch.pixels), places))
+    # Glare outshines the object's own white, which a title bar in another color does not.
+    white = np.percentile((seen - excess).min(axis=2), 97)
+    highlights = (excess.min(axis=2) > BRIGHTER[1]) & (seen.min(axis=2) > np.clip(white + BRIGHTER[1], *GLARE_CORE))
     against, large = np.zeros(shown.shape), np.zeros_like(shown)
     for region in regions(comparison.differing):
-        against += _unexplained(region, seen, swatch.pixels, excess)
+        against += _unexplained(region, seen, swatch.pixels, excess, highlights)
         large |= region & (region.sum() > STICKER * (shown & body).sum())
     has_backdrop, is_rectangle = _backdrop(swatch, body, shown, excess)
     # A rectangle between white bars is most often a cover, and is taken for one unless much of it differs.
@@ -95,10 +100,13 @@ def identify(seen: Floats, swatch: Swatch, shown: Mask, distinctive: Mask | None
         own = comparison.detailed | ~shown
         own &= face & (cv2.resize(distinctive.astype(np.uint8), face.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0)
     agreeing = comparison.agreeing & face
+    under_glare = cv2.dilate(highlights.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
+    detailed = comparison.detailed & face
     return Identity(
         face=face,
         agreeing=agreeing,
-        seen=float(agreeing.sum() / max((comparison.detailed & face).sum(), 1)),
+        seen=float(agreeing.sum() / max(detailed.sum(), 1)),
+        glare=float((detailed & under_glare & ~agreeing).sum() / max(detailed.sum(), 1)),
         contradiction=float(contradiction),
         recolored=float((recolored & agreeing).sum() / area),
         largest=max((int(region.sum()) for region in regions(disagreeing & face)[:1]), default=0) / area,
@@ -140,14 +148,14 @@ def _gray(cells: Floats) -> Floats:
     return np.repeat(luma(cells)[..., None], 3, axis=2)
 
 
-def _unexplained(region: Mask, seen: Floats, wanted: Floats, excess: Floats) -> Floats:
+def _unexplained(region: Mask, seen: Floats, wanted: Floats, excess: Floats, highlights: Mask) -> Floats:
     """Weigh a differing region's cells from 0 to 1. Glare only adds white light, and colors show through it."""
     added = np.interp(excess.min(axis=2), BRIGHTER, (0, 1)).astype(np.float32)
     clear = region * (1 - cv2.dilate(added, np.ones((3, 3), np.uint8)))
     through = max(
         _correlation([luma(seen)], [luma(wanted)], clear), _correlation(_chroma(seen), _chroma(wanted), region * 1.0)
     )
-    has_core = (region & (added == 1) & (seen.min(axis=2) > GLARE_CORE)).any()
+    has_core = (region & highlights).any()
     return np.asarray((clear if has_core else region) * np.interp(through, SHOWS_THROUGH, (1, 0)))
 
 

@@ -67,6 +67,8 @@ class Match:
     """None for a scene, and where no camera could see the reference so."""
     has_fields: bool = False
     """Whether the library has catalog fields for the reference."""
+    has_relatives: bool = False
+    """Whether the library has other references of its template."""
     twin_likeness: float = 0.0
     """The share of the reference's detail that its nearest twin in the library has too, or 0 if it has none."""
 
@@ -114,6 +116,7 @@ def examine(offer: Offer, swatch: Swatch, photo: Photo) -> Match:
         colors=offer.colors,
         confidence=0.0,
         has_fields=offer.has_fields,
+        has_relatives=offer.distinctive is not None,
         twin_likeness=offer.twin_likeness,
     )
     if cv2.contourArea(offer.corners.astype(np.float32)) < SMALLEST or not is_plausible(match.placement):
@@ -150,7 +153,9 @@ def _confidence(match: Match, identity: Identity, visible: float) -> float:
         return ACCEPTED * 0.9 * identity.seen * min(1, 0.3 + identity.distinctive) * min(1, 2 * match.agreement)
     if match.is_product:  # a hand and the other faces differ on any solid, and another flavor differs little more
         return float(np.interp(identity.seen - identity.contradiction, (0.3, 0.65, 0.85), (0.55, 0.79, 0.97)))
-    seen = np.interp(min(identity.seen, identity.distinctive + 0.1), (0.3, 0.7, 1), (0.65, 0.93, 0.99))
+    seen = np.interp(
+        min(identity.seen + identity.glare, identity.distinctive + 0.1), (0.3, 0.68, 0.8, 1), (0.6, 0.79, 0.93, 0.99)
+    )
     # A region that differs may be another edition's title.
     return float(max(ACCEPTED, seen * np.interp(identity.largest, (0.03, 0.06, 0.2), (1, 0.79, 0.6))))
 

@@ -33,6 +33,8 @@ class Photo:
         self.whole = Window(preview, np.eye(3))
         self.largest = preview
         """The largest copy made so far."""
+        self.side = max(source.width, source.height) if source else max(preview.pixels.shape)
+        """The most pixels that can be had along its longer side."""
         self._source = source
 
     def window(self, corners: Floats, pixels: float) -> Window:
@@ -41,7 +43,7 @@ class Photo:
         preview = self.whole.preview
         side = max(preview.pixels.shape) * np.sqrt(pixels / area / (preview.pixels.size / 3))
         if side > max(preview.pixels.shape):
-            if self._source and max(self.largest.pixels.shape) < min(side, SIDES[-1], self._longest()):
+            if self._source and max(self.largest.pixels.shape) < min(side, SIDES[-1], self.side):
                 self.largest = self._source.preview(next((each for each in SIDES if each >= side), SIDES[-1]))
             preview = self.largest
         size = np.array(preview.pixels.shape[1::-1])
@@ -50,9 +52,6 @@ class Photo:
         part = np.s_[low[1] : high[1], low[0] : high[0]]
         opaque = None if preview.opaque is None else preview.opaque[part]
         return Window(Preview(preview.pixels[part], opaque), box_matrix((*low / size, *high / size)))
-
-    def _longest(self) -> int:
-        return max(self._source.width, self._source.height) if self._source else 0
 
 
 def grown(corners: Floats, factor: float) -> Floats:

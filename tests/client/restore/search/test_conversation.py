@@ -71,7 +71,7 @@ def test_a_stranger_gets_more_features_within_the_budget_and_then_a_reason(libra
     search = library.find(shot("tissue"))
     assert not search.matches
     assert "no reference has these features" in search.reason
-    assert [len(request.points) for request in library.requests] == [44, 128, 490, 160]
+    assert [len(request.points) for request in library.requests] == [44, 128, 490, 150]
     assert library.spent <= BYTES
 
 
