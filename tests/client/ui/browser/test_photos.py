@@ -154,7 +154,7 @@ def test_back_returns_to_the_picker_and_a_reload_keeps_the_job(page, client):
     client.references.add(f"{MARKUP}.jpg", saved(card("coffee")))
     choose_job(page, "Restore")
     page.reload()
-    photo = binder_page([card("coffee")])
+    photo = binder_page([card("coffee")]) // 2  # dark, so that enhancing changes it
     choose(page, "Choose photos", file("a.jpg", photo), file(f"{MARKUP}.jpg", photo))
     page.get_by_role("button", name=f"{MARKUP}.jpg, restored").click()
     settled(page, "Restored")
