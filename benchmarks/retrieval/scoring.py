@@ -44,7 +44,7 @@ def ablation(
     """Rank the library in three ways, before any verification."""
     ways: dict[str, Callable[[MatchRequest], Integers]] = {
         "The paper's: TF-IDF of the nearest words": _plain_scoring(index, entries),
-        "Eight words a feature, weighted by code distance": lambda request: _by_votes(request, index),
+        "Several words a feature, weighted by code distance": lambda request: _by_votes(request, index),
         "rehue: the same, if the votes agree on a placement": lambda request: _by_agreement(request, index),
     }
     ids = {Path(name).stem: reference for reference, (name, _) in entries.items()}

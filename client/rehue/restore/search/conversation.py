@@ -92,7 +92,7 @@ def find_objects(
         pass
     if is_crowded(findings):
         sweep(findings)
-        while 1 < len(findings.matches) < _HANDFUL and _find_another(findings, whole):
+        while len(findings.matches) < _HANDFUL and _find_another(findings, whole):
             pass
     for confirmation in confirmed:
         _confirm(findings, whole, confirmation)

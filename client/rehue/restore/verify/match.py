@@ -23,6 +23,7 @@ FEW_INLIERS = 10  # chance can arrange this many, so their coverage proves nothi
 # And these between what another object of one template reaches and what a thumb or a reflection costs the right one.
 CONTRADICTION = 0.24  # the most that may differ for each part that agrees
 MOST_CONTRADICTION = 0.16  # and in all
+LEAST_SEEN = 0.42  # of the edges, or else under glare: a frame alone has less
 DISTINCTIVE, FACE_DISTINCTIVE = 0.5, 0.3  # the least that must be seen of what the library finds distinctive
 FACE_INLIERS, FACE_SEEN, FACE_CONTRADICTION, FACE_RECOLORED = 10, 0.48, 0.4, 0.03  # a hand covers much of a face
 BEYOND_TWIN = 0.15  # this much more must be seen than a twin shares, or a closer look is taken
@@ -170,4 +171,5 @@ def _passes(match: Match, identity: Identity, visible: float) -> bool:
     needed = max(LEAST_AGREEMENT, AGREEMENT_AND_COVERAGE - match.coverage / 2)
     agrees = match.agreement >= AGREEMENT_ALONE or (match.inliers > FEW_INLIERS and match.agreement >= needed)
     agrees |= identity.seen >= SEEN_ALONE and visible >= 0.5
+    agrees &= identity.seen + identity.glare >= LEAST_SEEN
     return agrees and identity.contradiction < min(CONTRADICTION * identity.seen, MOST_CONTRADICTION)
