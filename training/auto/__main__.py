@@ -23,12 +23,10 @@ from training.auto.learning import Schedule, Weights, learn_mending, read_cores
 from training.auto.photos import Photos, read_photos
 from training.auto.validation import validate
 
-CHUNKS, CHUNK = 18, 4000  # of examples; each takes about 4 ms
-MENDED = 5000  # pictures that the pilot mends; more make a second pass do less, and the first more timid
+CHUNKS, CHUNK = 16, 4000  # of examples; each takes about 4 ms
+MENDED = 3000  # pictures that the pilot mends; more make a second pass do less, and the first more timid
 LOOKS = 3000
-# The pilot has fewer examples, and is held back more, since its results will pass as good.
-PILOT_CHUNKS = 10
-PILOT = Schedule(steps=2200, decay=0.3, noise=0.12), Weights(steadiness=6, clipping=5)
+PILOT_CHUNKS, PILOT = 6, Schedule(steps=1200)
 _TRAINING, _VALIDATION, _MENDED, _LOOKS = range(4)  # random streams
 _Arrays = Mapping[str, Any]
 
@@ -50,9 +48,9 @@ class Run:
         maker = Maker(self.training)
         chunks = (self._examples(maker, _TRAINING, number) for number in range(CHUNKS))
         first = list(islice(chunks, PILOT_CHUNKS))
-        pilot = self._network("pilot", first, *PILOT)
+        pilot = self._network("pilot", first, PILOT)
         mended = self._kept("mended", lambda: vars(maker.mended(pilot, self._scaled(MENDED), self._rng(_MENDED))))
-        mending = self._network("mending", [*first, *chunks, Examples(**mended)], Schedule(), Weights())
+        mending = pilot, self._network("mending", [*first, *chunks, Examples(**mended)], Schedule())
 
         colors = looks.typical_colors(self.training, self._rng(_LOOKS))
         taught = self._looks(self.training, colors, LOOKS, _TRAINING)
@@ -65,11 +63,11 @@ class Run:
         count, rng = self._scaled(CHUNK), self._rng(side, number)
         return Examples(**self._kept(f"examples-{side}-{number}", lambda: vars(maker.examples(count, rng))))
 
-    def _network(self, name: str, parts: list[Examples], schedule: Schedule, weights: Weights) -> Network:
+    def _network(self, name: str, parts: list[Examples], schedule: Schedule) -> Network:
         def learn() -> _Arrays:
             examples = Examples.joined(parts)
             features = read_cores(examples.cores, extract_features)
-            return learn_mending(examples, features, self._shortened(schedule), weights, self.seed).to_arrays()
+            return learn_mending(examples, features, self._shortened(schedule), Weights(), self.seed).to_arrays()
 
         return Network.from_arrays(self._kept(name, learn))
 

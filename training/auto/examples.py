@@ -28,30 +28,31 @@ _NO_FAULTS = (False, False, False)
 _Fault = Callable[[Floats, Generator, Floats], Floats]
 
 # Each kind's share of the examples. This is the model's prior: more faults make it bolder, and fewer more timid.
-GOOD = {"high": 17, "everyday": 5, "moods": 4, "portraits": 2, "graphics": 2}
+GOOD = {"high": 20, "everyday": 3.5, "moods": 3.5, "portraits": 2, "graphics": 2}
 SPOILED = {
     "measured": 19,
-    "cast": 12,
-    "flat": 15,
+    "cast": 11,
+    "flat": 14,
     "exposure": 6,
     "dark": 4,
-    "edit": 21,
-    "haze": 2,
+    "edit": 32,
+    "haze": 1.5,
     "faded": 1.5,
-    "backlight": 6.5,
+    "backlight": 8,
 }
 KINDS = (*GOOD, *SPOILED, "mended")
 # The fault, and how often it comes with a mild cast and with a strong one.
 _TONE_FAULTS: dict[str, tuple[_Fault, float, float]] = {
     "flat": (faults.render_flat, 0.25, 0.05),
     "exposure": (faults.misexpose, 0.1, 0.3),
-    "dark": (faults.nearly_black, 0.15, 0.05),
-    "edit": (faults.misedit, 0.22, 0),
-    "haze": (faults.haze, 0.5, 0),
+    "dark": (faults.nearly_black, 0.12, 0.18),
+    "edit": (faults.misedit, 0.18, 0),
+    "haze": (faults.haze, 0.3, 0),
     "faded": (faults.fade, 1, 0),
     "backlight": (faults.backlight, 0.1, 0),
 }
-_TARGETS = {"high": 0.55, "everyday": 0.33, "moods": 0.09, "portraits": 0.03}
+_TARGETS = {"high": 0.55, "everyday": 0.38, "moods": 0.04, "portraits": 0.03}
+_EDITED = {"high": 0.85, "everyday": 0.15}  # an edit can be undone exactly, so its targets are the best finished
 _MIXED_LIGHT = 0.3  # the share of casts that leave a part of the picture out
 _MENDED = 8  # mean levels of change
 _SPLICED = 0.4
@@ -96,7 +97,7 @@ class Maker:
         examples = []
         for kind in _draw_kinds(SPOILED, count, rng):
             picture, _, _ = self.picture(kind, rng)
-            settings = choose_settings(network, Core.stacked([measure_core(Preview(picture))]))[0]
+            settings = choose_settings([network], Core.stacked([measure_core(Preview(picture))]))[0]
             planes = to_floats(picture).reshape(-1, 3).T.copy()
             mask = measure_mask(picture).reshape(1, -1) if Controls(*settings).backlight else np.float32(0)
             result = to_bytes(adjust_planes(planes, settings, mask).T.reshape(picture.shape)).copy()
@@ -113,7 +114,7 @@ class Maker:
             return self._measured(rng)
         if kind == "cast":
             target = self._target(self._neutral, rng, balanced=True)
-            spoiled = faults.shoot(target, rng, light=faults.random_light(rng), stops=rng.normal(-0.15, 0.3))
+            spoiled = faults.shoot(target, rng, light=faults.random_light(rng), stops=rng.normal(-0.05, 0.3))
             return faults.record(spoiled, rng), to_bytes(target), (True, True, False)
         fault, mild, strong = _TONE_FAULTS[kind]
         draw = rng.random()
@@ -123,8 +124,11 @@ class Maker:
             target = faults.expose_well(self._scene(rng)[0], rng)
         else:
             is_strong = is_cast and draw >= mild
-            previews = self._neutral if is_strong else self._previews
-            target = self._target(previews, rng, well_lit=kind != "edit", balanced=is_strong)
+            previews = self._neutral if is_cast else self._previews
+            if kind == "edit":
+                target = to_floats(_view(previews, _draw_kinds(_EDITED, 1, rng)[0], rng))
+            else:
+                target = self._target(previews, rng, balanced=is_strong)
             if not is_cast and rng.random() < _GRAY:
                 target = faults.saturate(target, 0)
         while kind == "backlight" and not _has_sky(target) and rng.random() < 0.92:
@@ -138,12 +142,10 @@ class Maker:
         view = _view(self._previews, kind, rng)
         return to_bytes(faults.saturate(to_floats(view), 0)) if rng.random() < _GRAY else view
 
-    def _target(
-        self, previews: dict[str, list[Bytes]], rng: Generator, *, well_lit: bool = True, balanced: bool = False
-    ) -> Floats:
+    def _target(self, previews: dict[str, list[Bytes]], rng: Generator, *, balanced: bool = False) -> Floats:
         while True:
-            view = _view(previews, rng.choice(list(_TARGETS), p=list(_TARGETS.values())), rng)
-            if not well_lit or luma(view[::4, ::4]).mean() > _WELL_LIT or rng.random() < 0.2:
+            view = _view(previews, _draw_kinds(_TARGETS, 1, rng)[0], rng)
+            if luma(view[::4, ::4]).mean() > _WELL_LIT or rng.random() < 0.2:
                 return to_floats(balance(view, rng) if balanced else view)
 
     def _scene(self, rng: Generator) -> tuple[Floats, Floats]:

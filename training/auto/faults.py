@@ -22,6 +22,7 @@ from rehue_shared.color import (
 DAYLIGHT = np.ones(3, np.float32)
 _CANON_LESS_NIKON = np.array([[0.336, -0.68, 0.344], [0.004, 0.105, -0.109], [0.023, -0.137, 0.114]], np.float32)
 _NOISE = np.random.default_rng(0).standard_normal(2**20, np.float32)  # drawing it anew would take longest of all
+_STARVED = 0.08  # a mean level of the weakest channel
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 
 
@@ -68,7 +69,7 @@ def shoot(
 
 def misexpose(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Miss the exposure by up to three stops down or two up."""
-    stops = -rng.uniform(0.6, 3.3) if rng.random() < 0.8 else rng.uniform(0.6, 1.8)
+    stops = -rng.uniform(0.6, 4) if rng.random() < 0.8 else rng.uniform(0.6, 1.8)
     if stops < 0 and rng.random() < 0.5:  # the photo's own highlights were rolled off, and stay bright
         return shoot(photo, rng, light=light, stops=stops * (1 - luma(photo).clip(0, 1) ** 3))
     return shoot(photo, rng, light=light, stops=stops)
@@ -83,7 +84,7 @@ def nearly_black(photo: Floats, rng: Generator, light: Floats) -> Floats:
 def render_flat(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Develop as a raw file is before any retouching: exposed for the highlights, with flare, no curve, pale color."""
     stops = -rng.uniform(0, 1.6) if rng.random() < 0.45 else -rng.uniform(1, 3.6)
-    flare = 2**stops * rng.uniform(0, 0.17) ** 2
+    flare = 2**stops * rng.uniform(0.03, 0.18) ** 2
     flat = shoot(photo, rng, light=light, stops=stops, curves=(rng.uniform(0.15, 0.9), 0), flare=flare)
     return saturate(flat, rng.uniform(0.55, 1))
 
@@ -96,7 +97,7 @@ def backlight(photo: Floats, rng: Generator, light: Floats) -> Floats:
     edge = cv2.threshold(to_bytes(regions / 1.25), 0, 1, cv2.THRESH_OTSU)[0] / 255 * 1.25
     edge = max(edge, np.quantile(regions[::4, ::4], rng.uniform(0.4, 0.8)))
     lit = ((regions - edge) / rng.uniform(0.06, 0.25) + 0.5).clip(0, 1)
-    return shoot(photo, rng, light=light, stops=lit * rng.uniform(0, 0.5) - (1 - lit) * rng.uniform(1.2, 3.3))
+    return shoot(photo, rng, light=light, stops=lit * rng.uniform(0, 0.5) - (1 - lit) * rng.uniform(1.3, 4.3))
 
 
 def haze(photo: Floats, rng: Generator, light: Floats) -> Floats:
@@ -121,7 +122,7 @@ def misedit(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Make up to three of the mistakes of a scanner, a converter or a hasty edit."""
     curve: Floats = _LEVELS[:, None]
     saturation = 1.0
-    for mistake in rng.choice(6, rng.choice([1, 1, 2, 2, 3]), replace=False, p=[0.2, 0.18, 0.2, 0.2, 0.12, 0.1]):
+    for mistake in rng.choice(6, rng.choice([1, 1, 2, 2, 3]), replace=False, p=[0.21, 0.16, 0.19, 0.18, 0.13, 0.13]):
         if mistake == 0:
             curve = curve ** (2 ** (rng.choice([-1, 1], p=[0.25, 0.75]) * rng.uniform(0.25, 0.85)))
         elif mistake == 1:
@@ -171,6 +172,9 @@ def saturate(photo: Floats, factor: float) -> Floats:
 def record(photo: Floats, rng: Generator) -> Bytes:
     """Add the noise that is left in a reduced picture, round, and at times compress."""
     noise = _NOISE[rng.integers(len(_NOISE) - photo.size) :][: photo.size]
+    if rng.random() < 0.35 and smallest_channel(photo[::8, ::8]).mean() < _STARVED:
+        # Noise is cut off at zero, so a channel without light averages to a floor, which white balance would amplify.
+        photo = np.sqrt(photo * photo + np.float32(rng.uniform(1, 7) / 255) ** 2)
     pixels = to_bytes(photo + noise.reshape(photo.shape) * (rng.uniform(0, 0.08) ** 2))
     if rng.random() < 0.2:
         _, data = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(80, 98))])

@@ -47,15 +47,15 @@ class Schedule:
 class Weights:
     """What each aim counts in the loss, beside the log of the error that is left in a spoiled picture."""
 
-    precision: float = 0.015
+    precision: float = 0.01
     """Below this, that error counts in proportion. Less rewards an exact answer more, and a hedged one less."""
-    restraint: float = 17
+    restraint: float = 19
     """For the mean change to a good picture."""
     color: float = 5
     """For the angle, in radians, between the colors of result and target."""
     steadiness: float = 5
     """For the mean difference between the results of twins."""
-    clipping: float = 3.5
+    clipping: float = 4
     """For the share of pixels newly lost to white or black."""
     verdicts: float = 0.15
     """For the cross-entropy of the faults' odds."""

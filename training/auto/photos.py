@@ -95,9 +95,13 @@ def random_view(photo: Bytes, rng: Generator) -> Bytes:
     turn, scale = rng.normal(0, 0.16 if rng.random() < 0.88 else 1), np.exp(rng.normal(0.03, 0.1))
     cosine, sine = scale * np.cos(turn), scale * np.sin(turn)
     matrix = OPPONENT_AXES.T @ np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]]) @ OPPONENT_AXES
-    levels = np.linspace(0, 1, 256)
+    crop = random_crop(photo, rng, least=0.65)
+    # A crop gets the whole photo's black and white, or it would teach that finished photos fall short of them.
+    (low, high), (black, white) = _ends(crop), _ends(photo)
+    ends = [0, low + 0.1, high + 0.2, 256], [0, max(min(black, low), low - 25), min(max(white, high), high + 50), 256]
+    levels = np.interp(np.arange(256), *ends).clip(0, 255) / 255
     manner = to_bytes(s_curve(levels + rng.normal(0, 0.1) * levels * (1 - levels), rng.normal(0.03, 0.13)))
-    return cv2.LUT(cv2.transform(random_crop(photo, rng, least=0.65), matrix), manner)
+    return cv2.LUT(cv2.transform(crop, matrix), manner)
 
 
 def random_crop(pixels: Bytes, rng: Generator, *, least: float) -> Bytes:
@@ -112,12 +116,18 @@ def random_crop(pixels: Bytes, rng: Generator, *, least: float) -> Bytes:
 def finish(view: Bytes, rng: Generator, *, punch: bool) -> Bytes:
     """Retouch a snapshot as an editor would: set its black and white, and with `punch` add contrast and color."""
     levels = np.arange(256, dtype=np.float32)
-    below = cv2.calcHist([view.reshape(SIDE, -1)], [0], None, [256], [0, 256]).cumsum() / view.size
-    black, white = below.searchsorted([0.001, 0.999])
+    black, white = _ends(view)
     share = rng.uniform(0.7, 1)
     black, white = min(share * black, 60), max(255 - share * (255 - white), 170)
     curve = s_curve(((levels - black) / (white - black)).clip(0, 1), rng.uniform(0, 0.3) * punch)
     return cv2.transform(cv2.LUT(view, to_bytes(curve)), saturation_matrix(1 + rng.uniform(0, 0.35) * punch))
+
+
+def _ends(pixels: Bytes) -> tuple[int, int]:
+    """Return the levels of a photo's black and white, over all channels."""
+    below = cv2.calcHist([pixels.reshape(len(pixels), -1)], [0], None, [256], [0, 256]).cumsum() / pixels.size
+    black, white = below.searchsorted([0.0005, 0.9995]).tolist()
+    return black, white
 
 
 def darken_skin(portrait: Bytes, rng: Generator) -> Bytes:

@@ -1,4 +1,6 @@
-"""How a network does on examples from photos that it never saw. Models are chosen by these figures."""
+"""How networks do on examples from photos that they never saw. Models are chosen by these figures."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,16 +11,16 @@ from rehue_shared.signature.core import Core
 from training.auto.examples import KINDS, Examples
 
 
-def validate(network: Network, examples: Examples) -> str:
+def validate(networks: Sequence[Network], examples: Examples) -> str:
     """Return a table with a row for each kind of example."""
     pixels, targets, masks = np.split(to_floats(examples.pixels[:, 0]), [3, 6], axis=1)
     cores = Core.from_codes(examples.cores[:, 0])
-    settings = choose_settings(network, cores)
+    settings = choose_settings(networks, cores)
     results, as_twins = (
         adjust_planes(pixels, chosen, masks).clip(0, 1).mT
-        for chosen in (settings, choose_settings(network, Core.from_codes(examples.cores[:, 1])))
+        for chosen in (settings, choose_settings(networks, Core.from_codes(examples.cores[:, 1])))
     )
-    again = adjust(results, choose_settings(network, cores.recolored(lambda colors: adjust(colors, settings))))
+    again = adjust(results, choose_settings(networks, cores.recolored(lambda colors: adjust(colors, settings))))
     psnr = -10 * np.log10(np.square(results - targets.mT).mean(axis=(1, 2)) + 1e-5)
     angle = angle_between(results + 0.02, targets.mT + 0.02).mean(axis=1)
     error, twin, second = (delta_e(results, other).mean(axis=1) for other in (targets.mT, as_twins, again))

@@ -33,7 +33,7 @@ def test_a_short_training_mends_unseen_faults(photos):
     schedule = Schedule(steps=200, batch=24, width=32, depth=1, rate=0.005)
     network = learn_mending(seen, read_cores(seen.cores, extract_features), schedule, Weights(), 0)
     pixels, targets, masks = np.split(to_floats(unseen.pixels[:, 0]), [3, 6], axis=1)
-    results = adjust_planes(pixels, choose_settings(network, Core.from_codes(unseen.cores[:, 0])), masks)
+    results = adjust_planes(pixels, choose_settings([network], Core.from_codes(unseen.cores[:, 0])), masks)
     assert np.abs(results - targets).mean() < 0.7 * np.abs(pixels - targets).mean()
 
 

@@ -9,16 +9,20 @@ from rehue_server.enhance.auto.network import FAULTS, PROPOSAL_LIMITS, convictio
 from rehue_server.enhance.auto.taste import Taste
 from rehue_shared.adjustment.auto import Adjustment
 from rehue_shared.adjustment.controls import COLOR_CONTROLS, STRIDES, Controls, adjust, bounded
-from rehue_shared.adjustment.fitting import combine
+from rehue_shared.adjustment.fitting import combine, solve
 from rehue_shared.adjustment.variants import distinct
 from rehue_shared.arrays import Floats
+from rehue_shared.color import luma
 from rehue_shared.signature.core import Core
 
 _BARELY = 0.006  # a mean change of level that is not worth encoding the photo again
 _SLIGHT = 0.03  # of a stride: a setting that nobody would see, and that only lengthens the message
-# Added to the log-odds. The network knows its own good photos by heart, and so is too sure of faults in others.
-_CAUTION = np.array([-0.8, -0.2, 0])
+# Added to the log-odds. The networks know their own good photos by heart, and so are too sure of faults in others.
+_READINESS = np.array([-0.4, 0, 0])
 _SECOND_LOOK = 0.5  # of what a second pass would do; more also magnifies the difference between similar photos
+_STRONG_CAST = 1  # stops
+_DARKEST = 10  # of the 64 samples
+_BLACK_TINT = 0.05  # how far a channel may stand above green there
 _READINGS = np.array(list(product([0, 1], repeat=len(FAULTS))), np.float32)  # each fault kept or mended
 # Ways to finish a photo differently, for when the readings run out. Each also counts twice and three times over.
 _FINISHES = np.array(
@@ -40,15 +44,14 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
 
     def read(seen: Core) -> tuple[Floats, Floats]:
         (proposal,), (odds,) = diagnose(default_model().mending, Core.stacked([seen]))
-        return proposal, odds + _CAUTION + (taste.eagerness if taste else 0)
+        return proposal, odds + _READINESS + (taste.eagerness if taste else 0)
 
     def visible(settings: Floats) -> Floats:
-        settings = settings * allowed
-        if np.abs(adjust(colors, settings) - colors).mean() < _BARELY:
-            settings = np.zeros_like(settings)
-        return settings
+        change = np.abs(adjust(colors, settings * allowed) - colors).mean()
+        return np.where(allowed & (change >= _BARELY), settings, 0)
 
     def styled(mending: Floats) -> Floats:
+        mending = _with_neutral_blacks(colors, mending)
         settings = taste.apply(core, mending) * allowed if taste else mending
         return bounded(settings * (np.abs(settings) > _SLIGHT * STRIDES))
 
@@ -70,3 +73,19 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
     # The photo as it is makes no variant: its owner has it.
     candidates = bounded(np.vstack([best, *(reading for reading in readings if reading.any()), finishes]))
     return [Adjustment.from_settings(candidates[index]) for index in distinct(adjust(colors, candidates), variants)]
+
+
+def _with_neutral_blacks(colors: Floats, settings: Floats) -> Floats:
+    """Raise the black point of the channel that the white balance amplifies, whose noise would tint the shadows."""
+    channel, control = (2, "black_blue") if Controls(*settings).temperature < 0 else (0, "black_red")
+    darkest = colors[np.argsort(luma(colors))[:_DARKEST]]
+    allowed = (darkest[:, channel] - darkest[:, 1]).clip(0) + _BLACK_TINT
+
+    def excess(tries: Floats) -> Floats:
+        adjusted = adjust(darkest, tries)
+        beyond: Floats = (adjusted[..., channel] - adjusted[..., 1] - allowed).clip(0)
+        return beyond
+
+    if abs(Controls(*settings).temperature) < _STRONG_CAST or not excess(settings).any():
+        return settings
+    return solve(excess, settings, [control])

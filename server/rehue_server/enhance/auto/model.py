@@ -1,4 +1,4 @@
-"""The shipped model: a network that mends, and one that recognizes looks. `python -m training.auto` builds it."""
+"""The shipped model: two networks that mend, and one that recognizes looks. `python -m training.auto` builds it."""
 
 import io
 from dataclasses import dataclass
@@ -21,14 +21,16 @@ MODEL_FILE = files("rehue_server.enhance.auto") / "model.npz"
 class Model:
     """What `auto` knows of photos. It holds no picture, and nothing of any single photo."""
 
-    mending: Network
+    mending: tuple[Network, Network]
+    """A short training and a long one. They err differently, so their mean is better than either."""
     looks: LookReader
     colors: Floats
     """(n, 3): colors as they occur in good photos, on which one way to make a look is compared with another."""
 
     def to_bytes(self) -> bytes:
         """Return named arrays in NumPy's .npz format."""
-        arrays = self.mending.to_arrays("mending/") | self.looks.network.to_arrays("looks/")
+        arrays = self.mending[0].to_arrays("pilot/") | self.mending[1].to_arrays("main/")
+        arrays |= self.looks.network.to_arrays("looks/")
         arrays |= {"usual": self.looks.usual, "response": self.looks.response, "covariance": self.looks.covariance}
         file = io.BytesIO()
         np.savez(file, allow_pickle=False, version=VERSION, colors=self.colors, **arrays)
@@ -39,9 +41,9 @@ class Model:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             if (version := int(arrays["version"])) != VERSION:
                 raise StorageError(f"The model has version {version}, and this release reads {VERSION}. Reinstall.")
-            mending, guessing = (Network.from_arrays(arrays, prefix) for prefix in ("mending/", "looks/"))
+            pilot, main, guessing = (Network.from_arrays(arrays, prefix) for prefix in ("pilot/", "main/", "looks/"))
             looks = LookReader(guessing, arrays["usual"], arrays["response"], arrays["covariance"])
-            return cls(mending, looks, arrays["colors"])
+            return cls((pilot, main), looks, arrays["colors"])
 
 
 @cache

@@ -80,9 +80,9 @@ def conviction(odds: Any) -> Any:
     return (0.5 + odds / (2 * DOUBT)).clip(0, 1)
 
 
-def diagnose(network: Network, cores: Core) -> tuple[Floats, Floats]:
-    """Return the main network's proposals (n, 15), within their limits, and the log-odds (n, 3) of each fault."""
-    proposals, odds = interpret(network(cores), classic_estimates(cores))
+def diagnose(networks: Sequence[Network], cores: Core) -> tuple[Floats, Floats]:
+    """Return the networks' mean proposals (n, 15), within their limits, and the log-odds (n, 3) of each fault."""
+    proposals, odds = interpret(np.mean([network(cores) for network in networks], axis=0), classic_estimates(cores))
     return proposals.clip(*PROPOSAL_LIMITS), odds
 
 
@@ -94,8 +94,8 @@ def mend(proposals: Any, shares: Any, xp: Any = np) -> Any:
     return xp.where(xp.asarray(_BLACK_TINTS), xp.maximum(settings, floor), settings)
 
 
-def choose_settings(network: Network, cores: Core) -> Floats:
-    """Return the settings (n, 15) that mend each fault as far as the network believes in it."""
-    proposals, odds = diagnose(network, cores)
+def choose_settings(networks: Sequence[Network], cores: Core) -> Floats:
+    """Return the settings (n, 15) that mend each fault as far as the networks believe in it."""
+    proposals, odds = diagnose(networks, cores)
     settings: Floats = mend(proposals, conviction(odds))
     return settings

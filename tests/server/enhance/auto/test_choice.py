@@ -141,7 +141,7 @@ def test_small_changes_and_a_second_pass_barely_move_the_result():
 
 def test_nor_do_they_move_that_of_real_photos(real_data):
     folders = ["enhance/fivek-input", "enhance/faulty", "enhance/good", "enhance/low", "wild/enhance/photos/*"]
-    paths = [path for folder in folders for path in sorted(real_data.glob(f"{folder}/*.jpg"))][::3]
+    paths = [path for folder in folders for path in sorted(real_data.glob(f"{folder}/*.jpg"))]
     assert_steady([open_image(path).preview(200).pixels for path in paths])
 
 
