@@ -116,9 +116,9 @@ def random_crop(pixels: Bytes, rng: Generator, *, least: float) -> Bytes:
 def finish(view: Bytes, rng: Generator, *, punch: bool) -> Bytes:
     """Retouch a snapshot as an editor would: set its black and white, and with `punch` add contrast and color."""
     levels = np.arange(256, dtype=np.float32)
-    black, white = _ends(view)
+    low, high = _ends(view)
     share = rng.uniform(0.7, 1)
-    black, white = min(share * black, 60), max(255 - share * (255 - white), 170)
+    black, white = min(share * low, 60), max(255 - share * (255 - high), 170)
     curve = s_curve(((levels - black) / (white - black)).clip(0, 1), rng.uniform(0, 0.3) * punch)
     return cv2.transform(cv2.LUT(view, to_bytes(curve)), saturation_matrix(1 + rng.uniform(0, 0.35) * punch))
 
