@@ -1,5 +1,6 @@
 """The photos that are timed, and the ways to run a job on them."""
 
+import compileall
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 import pyvips
 
 import rehue
+import rehue_server
+import rehue_shared
 from benchmarks.harness import Setup, rehue_command
 from rehue_shared.images.orientation import Size
 
@@ -31,6 +34,8 @@ class Bench:
         self.out = scratch / "out/result.jpg"
         self.out.parent.mkdir()
         (scratch / "in").mkdir()
+        for package in (rehue, rehue_server, rehue_shared):  # as an install does, whatever PYTHONDONTWRITEBYTECODE says
+            compileall.compile_dir(package.__path__[0], quiet=1)
 
     def photo(self, shot: Path, fault: Fault = "none", size: Size = TWELVE_MP, *, p3: bool = False) -> Path:
         """Return a JPEG of a camera's photo at `size`: as it was, dark and flat, or with its lower part in shade."""

@@ -40,7 +40,8 @@ def beside_peers(bench: Bench) -> Table:
         f"12 MP JPEGs that really get changed, with {bench.client.references.page().total:,} references. Median wall "
         f"time, the jobs taking turns; every JPEG is written at quality {QUALITY}. The floor is OpenCV's `imread` and "
         "`imwrite`. ImageMagick runs as a process on each core. MKL includes the floor, and is handed the right "
-        "reference. Strangers and known covers are 1,024 pixels long, and their times are means without the server's.",
+        "reference. Strangers and known covers are 1,024 pixels long, and their times are means without the server's. "
+        "Commands start from compiled bytecode, as installed ones do.",
         ("Path", "rehue, ms", "Beside", "ms", "Ratio", "Target"),
         [row for part in parts for row in part(bench)],
     )
