@@ -20,6 +20,7 @@ TOPICS = (
     "ranking",
     "speed",
     "formats",
+    "luts",
     "library",
     "serving",
     "soak",
@@ -29,7 +30,7 @@ ON_REQUEST = {"cluster": "operating/scaling.md"}  # with its page; it needs Open
 
 
 def main(
-    data: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Holds restore/, enhance/, formats/.")],
+    data: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Holds the folders of photos.")],
     only: Annotated[
         list[str] | None, typer.Option(help=f"Topics to run, of: {', '.join([*TOPICS, *ON_REQUEST])}.")
     ] = None,

@@ -1,7 +1,6 @@
-"""What each file format costs: the time of an enhancement, its memory, and how true an exported LUT is."""
+"""What each file format costs: the time of an enhancement, and its memory."""
 
 import io
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +14,6 @@ import rehue
 from benchmarks.harness import CORES, Plot, Setup, Table, race, rehue_command
 from benchmarks.memory import peak_megabytes
 from rehue_shared.arrays import Bytes
-from rehue_shared.color import delta_e, to_floats
 from rehue_shared.images.attachments.gain import Channel, IsoGain
 
 PHOTO = "formats/ultra_hdr/Ultra_HDR_Samples_Originals_01.jpg"
@@ -96,7 +94,7 @@ KINDS: dict[str, tuple[Callable[[Bytes], bytes], Callable[[bytes], object]]] = {
 
 def run(setup: Setup) -> list[Table | Plot]:
     with tempfile.TemporaryDirectory() as scratch, rehue.Client(data=scratch) as client:
-        return [_times(setup, client), _memory(setup, Path(scratch)), _lut_error(setup, client, Path(scratch))]
+        return [_times(setup, client), _memory(setup, Path(scratch))]
 
 
 def _dull_photo(setup: Setup, megapixels: float) -> Bytes:
@@ -149,26 +147,3 @@ def _memory(setup: Setup, scratch: Path) -> Table:
         rows.append([kind, megapixels, peak_megabytes([*rehue_command(), "enhance", scratch / "photo", *options])])
     method = "The largest resident size of `rehue enhance` on one photo, with the embedded server in the same process."
     return Table("Peak memory", method, ["Format", "MP", "MB"], rows)
-
-
-def _lut_error(setup: Setup, client: rehue.Client, scratch: Path) -> Table:
-    errors = []
-    for path in setup.sample("enhance/low", 4)[:: 4 if setup.full else 1]:
-        pixels = _load(path.read_bytes()).colourspace("srgb").numpy()
-        result = client.enhance(pixels)
-        if result.status != "enhanced" or not result.recipe:
-            continue
-        (scratch / "photo.cube").write_text(result.recipe.to_cube())
-        raw = ["-f", "rawvideo", "-pix_fmt", "rgb24"]
-        size = f"{pixels.shape[1]}x{pixels.shape[0]}"
-        command = ["ffmpeg", "-v", "error", *raw, "-s", size, "-i", "-", "-vf", "lut3d=photo.cube", *raw, "-"]
-        output = subprocess.run(command, input=pixels.tobytes(), capture_output=True, cwd=scratch, check=True).stdout
-        theirs = np.frombuffer(output, np.uint8).reshape(pixels.shape)
-        errors.append(float(delta_e(to_floats(theirs), to_floats(result.image)).mean()))
-    return Table(
-        "Exported LUTs",
-        "Each photo's mean ΔE00 between rehue's own result and its `.cube` applied by ffmpeg's `lut3d`, both in 8 "
-        "bits. The photos are badly exposed ones, which need the steepest curves.",
-        ["Photos", "Mean", "Worst photo"],
-        [[len(errors), float(np.mean(errors)), max(errors)]],
-    )
