@@ -15,6 +15,10 @@ _FEATURES = 300
 _RATIO = 0.8  # Lowe's test
 _LEAST_INLIERS = 16  # any seven matches fit some epipolar geometry, and chance adds a few
 _TOLERANCE = 2.0  # pixels of the preview
+_CLIPPED = 0.98
+_FLARE = 0.08  # added to each channel before its logarithm, so that the shadows' noise has no hue
+_OTHER_COLORS = 0.7  # of the spread of hues; lower parts a product's colorways sooner, and a scene under two lamps too
+_CURVE_ERROR = 0.03  # the spread of hues that a tone curve gives to a gray scene with a cast
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +55,26 @@ class View:
 def shared_colors(first: View, second: View) -> tuple[Floats, Floats] | None:
     """Return the colors (n, 3) that the same things have in each frame, or None if the frames show different scenes."""
     if first.layout @ second.layout > _SAME_FRAMING:
-        return to_floats(first.thumbnail), to_floats(second.thumbnail)
-    ours, theirs = _inliers(first, second)
-    if len(ours) < _LEAST_INLIERS:
-        return None
-    return to_floats(first.colors[ours]), to_floats(second.colors[theirs])
+        pairs = to_floats(first.thumbnail), to_floats(second.thumbnail)
+    else:
+        ours, theirs = _inliers(first, second)
+        if len(ours) < _LEAST_INLIERS:
+            return None
+        pairs = to_floats(first.colors[ours]), to_floats(second.colors[theirs])
+    return None if _is_recolored(np.stack(pairs)) else pairs
+
+
+def _is_recolored(pairs: Floats) -> bool:
+    """Whether colors (2, n, 3) differ as no light makes them, like one product in red and in blue.
+
+    A light shifts all logarithms of color ratios alike, and so leaves their spread about the mean as it was.
+    """
+    logs = np.log(pairs[:, pairs.max(axis=(0, 2)) < _CLIPPED] + _FLARE)
+    if not logs.size:
+        return False
+    hues = logs - logs.mean(axis=2, keepdims=True)
+    hues -= hues.mean(axis=1, keepdims=True)
+    return bool((hues[0] - hues[1]).std() > _OTHER_COLORS * hues.std(axis=(1, 2)).max() + _CURVE_ERROR)
 
 
 def _inliers(first: View, second: View) -> tuple[Integers, Integers]:

@@ -8,16 +8,18 @@ import numpy as np
 
 from rehue.enhance.scenes import View, shared_colors
 from rehue_shared.adjustment.controls import CONTROLS, adjust
-from rehue_shared.adjustment.fitting import solve
+from rehue_shared.adjustment.fitting import differences_from, solve
 from rehue_shared.arrays import Floats
 from rehue_shared.color import to_floats
 
 # A frame is compared with only these many others, so that time grows in step with a folder.
 _NEIGHBORS = 4  # on each side, in the folder's order
 _LOOKALIKES = 16
-_OUTLIER = 0.04  # a difference in level beyond which a pair of colors counts less and less: something moved
-_INVISIBLE = 0.004  # a mean difference in level
+_OUTLIER = 0.04  # in CIELAB / 100; beyond it a pair of colors counts less and less, since something moved or clipped
+_INVISIBLE = 0.002  # a mean difference on that scale
 _CLEARLY_BETTER = 1.25  # less would let a curve fit the noise in colors that are paired across viewpoints
+_CONSENSUS = 2  # the weight of a key frame's distance from the usual result, against that of its own change
+_BLOWN = 250  # of 255, in every channel
 _Links = list[list[int]]
 
 
@@ -36,8 +38,8 @@ def even_out(
 ) -> list[Member]:
     """Group frames into series, and return each one's settings. `own` are those that each would get alone.
 
-    The key frame keeps its own. It is the one that they change least, since that leaves the least to guess, or with
-    `first_leads` the first. The `fixed` controls are the same in all frames.
+    Each series' key frame keeps its own. With `first_leads` that is its first frame. The `fixed` controls are the same
+    in all frames.
     """
     links = _link(views)
     members: dict[int, Member] = {}
@@ -46,7 +48,7 @@ def even_out(
         if first in members:
             continue
         frames = [first, *(frame for frame, _ in _walk(links, first))]
-        key = first if first_leads else min(frames, key=lambda frame: _change(views[frame], own[frame]))
+        key = first if first_leads else _key_frame(frames, views, own)
         settings = {key: own[key]}
         for frame, leader in _walk(links, key):
             matched = match_settings(views[leader], views[frame], settings[leader], fixed)
@@ -65,16 +67,18 @@ def match_settings(leader: View, frame: View, settings: Floats, fixed: Collectio
     else:
         return None
     every = len(leading) // 256 + 1
-    colors, targets = following[::every], adjust(leading[::every], settings)
+    colors, errors_of = following[::every], differences_from(adjust(leading[::every], settings))
 
     def differences(tries: Floats) -> Floats:
-        errors = adjust(colors, tries) - targets
+        errors = errors_of(adjust(colors, tries))
         softened: Floats = errors / np.sqrt(np.sqrt(1 + np.square(errors / _OUTLIER)))
         return softened
 
     plain = solve(differences, settings, {"exposure", "temperature", "tint"} - set(fixed))
+    # Fitted to what the leader shows in their place, the frame's blown areas would be tinted.
+    whites = ("white_red", "white_blue") if frame.thumbnail.min(axis=1).max() > _BLOWN else ()
     # Under a camera's tone curve, or where a frame is clipped, a stop is more than a gain. It takes a curve to undo.
-    curved = solve(differences, plain, CONTROLS.keys() - {"backlight", *fixed})
+    curved = solve(differences, plain, CONTROLS.keys() - {"backlight", *whites, *fixed})
     plain_error, curved_error = np.abs(differences(np.stack([plain, curved]))).mean(axis=(1, 2))
     return curved if plain_error > max(_INVISIBLE, _CLEARLY_BETTER * curved_error) else plain
 
@@ -107,6 +111,13 @@ def _walk(links: _Links, start: int) -> list[tuple[int, int]]:
     return steps
 
 
-def _change(view: View, settings: Floats) -> float:
-    colors = to_floats(view.thumbnail)
-    return float(np.abs(adjust(colors, settings) - colors).mean())
+def _key_frame(frames: Sequence[int], views: Sequence[View], own: Sequence[Floats]) -> int:
+    """Choose a frame that needs little, which leaves little to guess, and that ends about as the others would alone.
+
+    The first test by itself would prefer a frame whose fault was overlooked, and hand that fault to all.
+    """
+    before = to_floats(np.array([views[frame].thumbnail for frame in frames]))
+    after = adjust(before, np.array([own[frame] for frame in frames]))
+    means = after.mean(axis=1)
+    change, oddness = np.abs(after - before).mean(axis=(1, 2)), np.abs(means - np.median(means, axis=0)).mean(axis=1)
+    return frames[int((change + _CONSENSUS * oddness).argmin())]

@@ -6,6 +6,9 @@ import pytest
 
 import rehue
 from rehue.enhance.job import adjusted, check_options, enhance_photo, follow, measure_photo, plan_series
+from rehue.enhance.scenes import View
+from rehue.enhance.series import even_out
+from rehue_shared.adjustment.controls import Controls
 from rehue_shared.images import open_image
 from support.faults import distance, exposed, small
 from support.pictures import picture
@@ -31,6 +34,30 @@ def rendered(planned, photos):
 def test_copies_a_stop_and_a_cast_apart_end_alike(series, name, lights):
     photos = [exposed(small(name), light) for light in lights]
     assert max(distance(*pair) for pair in combinations(rendered(series(photos), photos), 2)) < 2
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "motorcycle"])
+def test_a_clipped_copy_follows_where_it_holds_detail_and_stays_neutral_where_it_is_blown(name):
+    leader = small(name)
+    frame = exposed(leader, [1.7, 2, 2.3])
+    recipe = rehue.Recipe(edit="enhance", method="auto", correction={"kind": "controls"})
+    followed = rehue.apply(follow(open_image(leader), recipe, open_image(frame)), frame).image
+    assert distance(leader, np.where(frame.max(axis=2, keepdims=True) < 255, followed, leader)) < 2
+    assert np.ptp(followed[frame.min(axis=2) == 255], axis=1).max() <= 1
+
+
+def test_a_frame_whose_fault_was_overlooked_does_not_set_the_look():
+    views = [View.of(exposed(small("coffee"), light)) for light in (0.25, 0.7, 0.5)]
+    own = np.array([Controls(), Controls(exposure=0.5), Controls(exposure=1)], np.float32)
+    overlooked, *_ = even_out(views, own, (), first_leads=False)
+    assert Controls(*overlooked.settings).exposure == pytest.approx(2, abs=0.2)
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee"])
+def test_one_product_in_another_color_is_not_repainted_but_under_a_lamp_it_is_mended(series, name):
+    red, blue = (np.pad(small(name)[..., ::order], [(9,), (9,), (0,)], constant_values=235) for order in (1, -1))
+    places = [each.message.split(". ")[-1] for each in series([red, blue, exposed(red, [1, 0.5, 0.12])])]
+    assert places == ["Series 1, of 2 frames.", "No other frame is like it.", "Series 1, of 2 frames."]
 
 
 def test_frames_of_another_scene_form_their_own_series(series):
