@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from rehue.recipe import Recipe
 from rehue.rendering import Encoded, copy_file, render_array, render_file, render_pixels
 from rehue.rendering.likeness import PREVIEW_SIDE, Likeness
@@ -95,6 +97,10 @@ class Result:
         """Return the same result for the photo as opened again, so that its pixels need not be held meanwhile."""
         variants, crops = (tuple(part.with_source(source) for part in parts) for parts in (self.variants, self.crops))
         return replace(self, source=source, variants=variants, crops=crops)
+
+    def without_pixels(self) -> "Result":
+        """Return a result that is light to keep. `with_source` makes it whole again."""
+        return self.with_source(open_image(np.zeros((1, 1, 3), np.uint8)))
 
     def encode(
         self,

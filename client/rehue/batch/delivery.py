@@ -8,13 +8,14 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from rehue.batch.doubts import doubts_of
 from rehue.batch.inputs.discovery import real
 from rehue.batch.inputs.sidecars import Sidecar
 from rehue.batch.ledger import Ledger, state_of
 from rehue.batch.options import BatchOptions
 from rehue.batch.plan import Files, Task
 from rehue.batch.report import PhotoReport
-from rehue.batch.review import SHEET_QUALITY, doubts_of, picture_doubt
+from rehue.batch.review import SHEET_QUALITY, picture_doubt
 from rehue.batch.safety import Safety
 from rehue.batch.table import report_rows
 from rehue.rendering import Encoded

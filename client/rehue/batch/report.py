@@ -11,7 +11,7 @@ from rehue.transport.traffic import Link, Traffic
 from rehue_shared import errors
 
 if TYPE_CHECKING:
-    from rehue.batch.review import Doubt
+    from rehue.batch.doubts import Doubt
     from rehue.batch.table import ReportRow
 
 Value = TypeVar("Value")

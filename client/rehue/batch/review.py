@@ -2,24 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from html import escape
 from pathlib import Path
 
-import numpy as np
-
+from rehue.batch.doubts import Doubt, cutout
 from rehue.batch.report import PhotoReport
-from rehue.batch.table import candidates_by_place
-from rehue.restore.found import Candidate, FoundObject
 from rehue.result import Result
 from rehue_shared.errors import RehueError
 from rehue_shared.files import write_file
 from rehue_shared.images import encode_pixels
 
 SHEET_QUALITY = 85
-_PLACES_SIDE = 1600  # of the photo that doubtful places are cut from: a card on a page stays legible
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }
@@ -37,35 +33,10 @@ small { display: block; opacity: .75 }
 """
 
 
-@dataclass(frozen=True)
-class Doubt:
-    """A place in a photo that a person should check: the object named there, if any, and the other candidates."""
-
-    named: Candidate | None
-    candidates: Sequence[Candidate]
-    picture: Path | None = None
-    """That part of the photo."""
-
-    @property
-    def choices(self) -> list[Candidate]:
-        """The references in question, the named one first."""
-        return [*([self.named] if self.named else []), *self.candidates]
-
-
-def doubts_of(result: Result) -> list[Doubt]:
-    """List the doubtful places of a result, in reading order."""
-    places = candidates_by_place(result)
-    named = {found.number: _as_candidate(found) for found in result.objects if found.doubtful or found.number in places}
-    return [Doubt(named.get(place), places.get(place, [])) for place in sorted({*places, *named})]
-
-
 def picture_doubt(doubt: Doubt, result: Result, path: Path, photo: Path) -> Doubt:
     """Write the doubtful part of the photo to `path`."""
-    pixels = result.source.preview(_PLACES_SIDE).pixels
-    size = np.array(pixels.shape[1::-1])
-    corners = np.clip(np.multiply(doubt.choices[0].outline, size), 0, size - 1).astype(int)
-    (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0) + 1
-    write_file(path, encode_pixels(pixels[top:bottom, left:right], "jpg", quality=SHEET_QUALITY), like=photo)
+    pixels = cutout(result.source, doubt.choices[0].outline)
+    write_file(path, encode_pixels(pixels, "jpg", quality=SHEET_QUALITY), like=photo)
     return replace(doubt, picture=path)
 
 
@@ -101,10 +72,6 @@ def write_review(folder: Path, reports: Sequence[PhotoReport], thumbnail: Callab
     page = folder / "index.html"
     write_file(page, html.encode(errors="replace"))
     return page
-
-
-def _as_candidate(found: FoundObject) -> Candidate:
-    return Candidate(found.reference, found.confidence, found.outline)
 
 
 def _figure(report: PhotoReport, reference_picture: Callable[[str], Path | None]) -> str:

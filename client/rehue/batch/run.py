@@ -9,8 +9,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from rehue.batch.delivery import Delivery, Destination
 from rehue.batch.inputs.discovery import REVIEW_FOLDER, Found, Input, find_images, is_folder, real, without_copies
 from rehue.batch.ledger import Ledger
@@ -142,7 +140,7 @@ class Batch:
         """Do the job ahead of the writing, and keep all of its result but the pixels."""
         result = job(source)
         self._naming.template.fields_of(result)  # now, in parallel, and while a failure is still this photo's
-        return result.with_source(open_image(np.zeros((1, 1, 3), np.uint8)))
+        return result.without_pixels()
 
     def _finish(self, job: Job, task: Task, destination: Destination) -> PhotoReport:
         result = self._attempt(job, task.photo)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
+from rehue.batch.doubts import candidates_by_place
 from rehue.batch.inputs.tables import columns_of, folded, headers_beside, write_table
 from rehue.restore.found import Candidate
 from rehue.result import Result
@@ -47,14 +48,6 @@ def report_rows(photo: str, result: Result, outputs: Sequence[str] = ()) -> list
             photo, shown.message, output or "", found.reference, found.confidence, candidates, found.fields
         )
     return [rows[place] for place in sorted(rows)]
-
-
-def candidates_by_place(result: Result) -> dict[int, list[Candidate]]:
-    """Group a result's candidates, in the order of the places and then best first."""
-    places: dict[int, list[Candidate]] = {}
-    for candidate in sorted(result.candidates, key=lambda candidate: candidate.place):
-        places.setdefault(candidate.place, []).append(candidate)
-    return places
 
 
 def describe_candidate(candidate: Candidate) -> str:

@@ -14,7 +14,6 @@ from rehue.batch.table import ReportRow, report_csv, report_rows
 from rehue.batch.template import NameTemplate, safe_part
 from rehue.rendering import Encoded
 from rehue.result import Result
-from rehue.ui.jobs import without_pixels
 from rehue_shared.cores import cores
 from rehue_shared.errors import RehueError
 from rehue_shared.parallel import in_order
@@ -66,7 +65,7 @@ def write_archive(
     def render(entry: Entry) -> tuple[Result, list[Encoded]] | RehueError:
         def work() -> tuple[Result, list[Encoded]]:
             result = entry[1]()
-            return without_pixels(result), [encode(picture) for picture in pictures_of(result)]
+            return result.without_pixels(), [encode(picture) for picture in pictures_of(result)]
 
         return attempts.attempt(work)
 

@@ -11,10 +11,10 @@ from typing import Self
 from rehue.client import Client
 from rehue.enhance.job import follow
 from rehue.result import Result
+from rehue.ui.cache import LruCache
 from rehue.ui.edits import Changes, Edits, Settings, shares_place
-from rehue.ui.jobs import EnhanceJob, Outcome, OwnReference, RestoreJob, settings_of, without_pixels
+from rehue.ui.jobs import EnhanceJob, Outcome, OwnReference, RestoreJob, settings_of
 from rehue.ui.pictures import PREVIEW_SIDE, THUMBNAIL_SIDE, as_jpeg
-from rehue.ui.shelf import Shelf
 from rehue.ui.spool import Span, Spool
 from rehue_shared.errors import NotFoundError, RehueError, TooLargeError, UsageError
 from rehue_shared.images import Source, open_image
@@ -41,8 +41,8 @@ class OtherSceneError(RehueError):
 class Caches:
     """What can be made again from a photo's file: its pixels, and the outcome of each job."""
 
-    sources: Shelf[Source] = field(default_factory=lambda: Shelf(SOURCE_BYTES))
-    outcomes: Shelf[Outcome] = field(default_factory=lambda: Shelf(OUTCOME_OBJECTS))
+    sources: LruCache[Source] = field(default_factory=lambda: LruCache(SOURCE_BYTES))
+    outcomes: LruCache[Outcome] = field(default_factory=lambda: LruCache(OUTCOME_OBJECTS))
 
 
 @dataclass(frozen=True)
@@ -209,7 +209,7 @@ class Batch:
         outcome = self._caches.outcomes.get(key)
         if outcome is None:
             outcome = job.run(self._client, self.source(photo))
-            outcome = replace(outcome, result=without_pixels(outcome.result))
+            outcome = replace(outcome, result=outcome.result.without_pixels())
             self._caches.outcomes.put(key, outcome, max(1, len(outcome.result.objects)))
         return View(job, edits, outcome, stamp_of(photo.key, job, edits))
 

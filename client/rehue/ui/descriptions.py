@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from rehue.batch.table import candidates_by_place
-from rehue.restore.found import Candidate, FoundObject
+from rehue.batch.doubts import Doubt, as_candidate, doubts_of
+from rehue.restore.found import FoundObject
 from rehue.restore.messages import LARGE_GLARE
-from rehue.result import Result
 from rehue.transport.traffic import Link
 from rehue.ui.batch import Batch, Photo, View, stamp_of
 from rehue.ui.edits import Edits
@@ -54,7 +53,7 @@ def describe_photo(batch: Batch, photo: Photo, view: View, *, embedded: bool) ->
         "strength": recipe.strength if recipe else 1,
         "max_strength": MAX_STRENGTH[recipe.edit] if recipe else 1,
         "objects": [_object(found, cropped=bool(result.crops)) for found in objects],
-        "doubts": _doubts(result),
+        "doubts": list(map(_doubt, doubts_of(result))),
         "glare": float(glare) if glare >= LARGE_GLARE else 0,
         "at_limit": result.at_limit,
         "own_reference": own and {"name": own.name, "matched": view.outcome.matched_own},
@@ -68,24 +67,11 @@ def describe_photo(batch: Batch, photo: Photo, view: View, *, embedded: bool) ->
 
 
 def _object(found: FoundObject, *, cropped: bool) -> Json:
-    return _named(found) | {"shape": found.shape, "crop": cropped and found.shape != "scene"}
+    return as_candidate(found).report() | {"shape": found.shape, "crop": cropped and found.shape != "scene"}
 
 
-def _named(found: FoundObject | Candidate) -> Json:
-    sha256 = found.match.sha256 if isinstance(found, FoundObject) else found.sha256
-    return {"reference": found.reference, "sha256": sha256, "confidence": found.confidence, "outline": found.outline}
-
-
-def _doubts(result: Result) -> list[Json]:
-    """List the places where the user has to choose, each with the references to choose from, the likeliest first."""
-    places: dict[int, list[FoundObject | Candidate]] = {
-        place: list(candidates) for place, candidates in candidates_by_place(result).items()
-    }
-    for found in result.objects:
-        if found.doubtful or found.number in places:
-            places.setdefault(found.number, []).insert(0, found)
-    choices = (places[place] for place in sorted(places))
-    return [{"outline": named[0].outline, "candidates": list(map(_named, named))} for named in choices]
+def _doubt(doubt: Doubt) -> Json:
+    return {"outline": doubt.choices[0].outline, "candidates": [choice.report() for choice in doubt.choices]}
 
 
 def _control(name: str, chosen: float) -> Json:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from rehue.enhance.overrides import WHITE_BALANCE
 from rehue.restore.found import Confirmation, Outline
 from rehue.restore.verify.outlines import same_place
 from rehue_shared.adjustment.controls import CONTROLS
@@ -12,8 +13,6 @@ from rehue_shared.choices import Metadata, Method, Model, Space
 from rehue_shared.errors import UsageError
 from rehue_shared.limits import MAX_NAME_BYTES, MAX_OBJECTS
 from rehue_shared.value import Value
-
-GRAY_CONTROLS = ("temperature", "tint")  # what a gray spot decides
 
 Text = Annotated[str, Field(max_length=MAX_NAME_BYTES)]
 
@@ -46,6 +45,7 @@ class Changes(Value):
     """One step of the user's. What is left out stays as it was."""
 
     reset: bool = False
+    """Undoes every step but the choice of a reference."""
     reference: Text | None = None
     confirm: Confirmation | None = None
     enhance_instead: bool | None = None
@@ -73,12 +73,12 @@ class Edits(Value):
     def after(self, changes: Changes, *, job: str) -> Self:
         """Return the edits with one more step, made while a result of `job` was in view."""
         if changes.reset:
-            return type(self)()
+            return type(self)(reference=self.reference)
         update: dict[str, Any] = changes.model_dump(exclude={"reset", "confirm", "strength"}, exclude_none=True)
         if unknown := (changes.offsets or {}).keys() - CONTROLS.keys():
             raise UsageError(f"There is no control {unknown.pop()!r}. Reload the page.")
         if changes.gray:
-            update["offsets"] = {name: offset for name, offset in self.offsets.items() if name not in GRAY_CONTROLS}
+            update["offsets"] = {name: offset for name, offset in self.offsets.items() if name not in WHITE_BALANCE}
         if changes.strength is not None:
             update["strengths"] = self.strengths | {job: changes.strength}
         if confirm := changes.confirm:

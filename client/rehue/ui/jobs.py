@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-
-import numpy as np
+from functools import partial
 
 from rehue.client import Client
 from rehue.enhance.job import adjusted
@@ -14,7 +12,7 @@ from rehue.ui.edits import Edits
 from rehue_shared.adjustment.controls import CONTROLS
 from rehue_shared.choices import Metadata, Method, Model, Space
 from rehue_shared.errors import EmptyLibraryError, NotFoundError, UsageError
-from rehue_shared.images import Source, open_image
+from rehue_shared.images import Source
 
 VARIANTS = 4  # a row of thumbnails on a phone
 
@@ -117,13 +115,3 @@ def settings_of(result: Result) -> dict[str, float]:
     if result.recipe is None or result.recipe.method != Method.AUTO:
         return {}
     return result.recipe.correction.model_dump(include=set(CONTROLS))
-
-
-def without_pixels(result: Result) -> Result:
-    """Return a result that is light to keep. `Result.with_source` makes it whole again."""
-    return result.with_source(_blank())
-
-
-@cache
-def _blank() -> Source:
-    return open_image(np.zeros((1, 1, 3), np.uint8))

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from rehue.ui.access import HEALTH_PATH
-from rehue.ui.options import EnhanceOptions, Options, RestoreOptions
+from rehue.ui.parameters import EnhanceParameters, Parameters, RestoreParameters
 from rehue.ui.uploads import MAX_UPLOAD_BYTES, PHOTO_FIELD
 from rehue_shared import __version__
 from rehue_shared.wire.problem import PROBLEM_JSON, Problem
@@ -28,8 +28,8 @@ def describe_api() -> Json:
     schemas = {"Problem": Problem.model_json_schema(), **_report_schemas()}
     paths: Json = {}
     for job, options, summary in (
-        ("restore", RestoreOptions, "Name the known objects in a photo, and undo the light that they were shot in"),
-        ("enhance", EnhanceOptions, "Make a photo look its best"),
+        ("restore", RestoreParameters, "Name the known objects in a photo, and undo the light that they were shot in"),
+        ("enhance", EnhanceParameters, "Make a photo look its best"),
     ):
         fields, choices = _option_schemas(options)
         schemas |= choices
@@ -46,7 +46,7 @@ def describe_api() -> Json:
     }
 
 
-def _option_schemas(options: type[Options]) -> tuple[Json, Json]:
+def _option_schemas(options: type[Parameters]) -> tuple[Json, Json]:
     """Return each option's schema by its name, and the enumerations that those refer to. An option is never null."""
     schema = options.model_json_schema(ref_template=_SCHEMAS + "{model}")
     fields = {}

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from fastapi import Response
 
+from rehue.batch.doubts import cutout
 from rehue.result import Result
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
@@ -39,7 +39,4 @@ def picture_of(result: Result, side: int) -> bytes:
 
 def cutout_of(source: Source, corners: Sequence[float]) -> bytes:
     """Return the part of a photo around the points x, y, x, y…, in fractions of its width and height."""
-    pixels = source.preview(PREVIEW_SIDE).pixels
-    points = np.reshape(corners, (-1, 2)).clip(0, 1) * (np.array(pixels.shape[1::-1]) - 1)
-    (left, top), (right, bottom) = points.min(axis=0).astype(int), points.max(axis=0).astype(int) + 1
-    return as_jpeg(open_image(pixels[top:bottom, left:right]).preview(CUTOUT_SIDE).pixels)
+    return as_jpeg(open_image(cutout(source, corners)).preview(CUTOUT_SIDE).pixels)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from rehue.ui.shelf import Shelf
+from rehue.ui.cache import LruCache
 from rehue.ui.spool import Spool
 from rehue_shared.errors import BusyError, NotFoundError, RehueError
 from rehue_shared.wire.problem import Problem
@@ -61,7 +61,7 @@ class Tasks:
     """The process's tasks, by the ids that the page gave them."""
 
     def __init__(self) -> None:
-        self._tasks: Shelf[Task] = Shelf(KEPT)
+        self._tasks: LruCache[Task] = LruCache(KEPT)
         self._lock = threading.Lock()
 
     def start(self, task: Task, work: Callable[[Task], dict[str, Any]]) -> Task:

@@ -9,8 +9,8 @@ from fastapi import Depends, Request
 
 from rehue.client import Client
 from rehue.ui.batch import Batch, Caches
+from rehue.ui.cache import LruCache
 from rehue.ui.edits import Settings
-from rehue.ui.shelf import Shelf
 from rehue.ui.tasks import Tasks
 from rehue_shared.arrays import Bytes
 from rehue_shared.errors import NotFoundError, RehueError
@@ -31,9 +31,9 @@ class Workspace:
     """The state of one page's process."""
 
     client: Client
-    batches: Shelf[Batch] = field(default_factory=lambda: Shelf(BATCHES))
+    batches: LruCache[Batch] = field(default_factory=lambda: LruCache(BATCHES))
     caches: Caches = field(default_factory=Caches)
-    favorites: Shelf[Bytes] = field(default_factory=lambda: Shelf(FAVORITE_BYTES))
+    favorites: LruCache[Bytes] = field(default_factory=lambda: LruCache(FAVORITE_BYTES))
     tasks: Tasks = field(default_factory=Tasks)
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(TURNS))
     library_changes: int = 0

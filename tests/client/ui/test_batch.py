@@ -10,10 +10,10 @@ from rehue import Confirmation
 from rehue.ui import batch as batches
 from rehue.ui import spool
 from rehue.ui.batch import Batch, BatchFullError, Caches
+from rehue.ui.cache import LruCache
 from rehue.ui.edits import Changes, Settings
-from rehue.ui.shelf import Shelf
 from rehue_shared.errors import UsageError
-from support.binder import card, page_with_a_doubt
+from support.binder import binder_page, card, page_with_a_doubt
 from support.page import small_dull
 from support.pictures import saved
 from support.waiting import until
@@ -28,7 +28,7 @@ def batch(workspace):
 
 def test_memory_stays_bounded_however_many_photos_come(client, monkeypatch):
     monkeypatch.setattr(spool, "MEMORY_BYTES", 2**20)
-    batch = Batch(client, Caches(sources=Shelf(2**20), outcomes=Shelf(5)))
+    batch = Batch(client, Caches(sources=LruCache(2**20), outcomes=LruCache(5)))
     photo = saved(small_dull("cat"))
 
     def padded(number):
@@ -60,6 +60,15 @@ def test_a_refused_change_leaves_the_photo_as_it_was(batch):
         with pytest.raises(UsageError):
             batch.edit(photo, changes)
     assert batch.view(photo).stamp == before.stamp
+
+
+def test_undoing_the_changes_keeps_the_photos_own_reference(batch):
+    batch.settings = Settings(job="restore")
+    reference = batch.add_reference("coffee.jpg", saved(card("coffee")))
+    photo = batch.add("print.jpg", saved(binder_page([card("coffee")])), reference=reference)
+    batch.edit(photo, Changes(strength=0.5))
+    result = batch.edit(photo, Changes(reset=True)).result
+    assert (result.reference, result.recipe.strength) == ("coffee.jpg", 1)
 
 
 def test_a_slider_needs_no_server_and_stops_at_its_end(batch, client, monkeypatch):

@@ -12,7 +12,7 @@ from rehue.client import EnhanceArguments
 from rehue.result import Result
 from rehue.ui.answers import add_report, archive_response, file_response
 from rehue.ui.archive import Entry, write_archive
-from rehue.ui.options import EnhanceOptions, Options, RestoreOptions
+from rehue.ui.parameters import EnhanceParameters, Parameters, RestoreParameters
 from rehue.ui.spool import Spool
 from rehue.ui.uploads import Submission, TheSubmission
 from rehue.ui.workspace import TheWorkspace
@@ -31,10 +31,10 @@ class NoMatchError(RehueError):
 
 @router.post("/restore")
 def restore(workspace: TheWorkspace, submission: TheSubmission) -> Response:
-    options = RestoreOptions.read(submission.options)
+    options = RestoreParameters.read(submission.options)
     name, photo = _only_photo(submission)
     template = NameTemplate(options.name or CROP_TEMPLATE, has_references=True, each=options.each)
-    job = options.model_dump(exclude=Options.model_fields.keys() - {"strength"})
+    job = options.model_dump(exclude=Parameters.model_fields.keys() - {"strength"})
     result = workspace.client.restore(photo, **job)
     if not options.each or options.output != "image" or result.status == "no_match":
         return _answer(result, options)
@@ -46,7 +46,7 @@ def restore(workspace: TheWorkspace, submission: TheSubmission) -> Response:
 
 @router.post("/enhance")
 def enhance(workspace: TheWorkspace, submission: TheSubmission) -> Response:
-    options, client = EnhanceOptions.read(submission.options), workspace.client
+    options, client = EnhanceParameters.read(submission.options), workspace.client
     job = EnhanceArguments(
         style=options.style,
         method=options.method,
@@ -76,7 +76,7 @@ def _only_photo(submission: Submission) -> tuple[str, bytes]:
     return submission.photos[0]
 
 
-def _answer(result: Result, options: Options) -> Response:
+def _answer(result: Result, options: Parameters) -> Response:
     result_bytes = None
     if options.output == "report":
         response: Response = JSONResponse(result.report(options.link))
@@ -89,7 +89,7 @@ def _answer(result: Result, options: Options) -> Response:
     return response
 
 
-def _archive(entries: Sequence[Entry], template: NameTemplate, options: Options) -> Response:
+def _archive(entries: Sequence[Entry], template: NameTemplate, options: Parameters) -> Response:
     """An app that gets a ZIP takes it to be whole, so one photo's failure fails the request."""
     archive = Spool()
     with archive.writing() as file:

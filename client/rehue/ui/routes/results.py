@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 
+from rehue.batch.inputs.discovery import RESULT_MARK
 from rehue.batch.template import CROP_TEMPLATE, PHOTO_TEMPLATE, NameTemplate
 from rehue.rendering import Encoded
 from rehue.result import Result
@@ -25,7 +26,6 @@ from rehue_shared.errors import NotFoundError, UsageError
 from rehue_shared.images import open_image
 
 ARCHIVE_NAME = "rehue.zip"
-RESULT_MARK = ".rehue"  # a single download may land beside its photo
 
 Side = Annotated[int, Query(ge=1, le=PREVIEW_SIDE)]
 Place = Annotated[int, Query(ge=0)]
@@ -81,7 +81,8 @@ def download(
     response = file_response(_part(result, crop).with_source(batch.source(photo)), output, partial(_encode, settings))
     cropping = crop is not None
     stem = stems_of(photo.name, _as_saved(result, cropping), _template(settings, cropping))[crop or 0]
-    name = PurePosixPath(stem).name + ("" if _has_template(settings) else RESULT_MARK)
+    mark = "" if _has_template(settings) else RESULT_MARK.rstrip(".")  # a single download may land beside its photo
+    name = PurePosixPath(stem).name + mark
     response.headers["Rehue-Name"] = quote(name + response.headers["Rehue-Suffix"])
     return response
 

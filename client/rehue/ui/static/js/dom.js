@@ -13,7 +13,7 @@ export function shape(tag, attributes = {}, ...children) {
   return fill(document.createElementNS(SVG, tag), attributes, children);
 }
 
-export function icon(name) {
+function icon(name) {
   return shape("svg", { "aria-hidden": "true" }, shape("use", { href: `#icon-${name}` }));
 }
 

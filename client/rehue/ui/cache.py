@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 
 
-class Shelf(Generic[Item]):
+class LruCache(Generic[Item]):
     """Items by key. Past `capacity`, those unused for longest go first. The newest stays, whatever its size."""
 
     def __init__(self, capacity: int) -> None:

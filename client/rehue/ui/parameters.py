@@ -14,7 +14,7 @@ from rehue_shared.errors import UsageError
 Flag = Annotated[bool, BeforeValidator(lambda value: value or True)]  # "?rectify" alone turns it on
 
 
-class Options(BaseModel):
+class Parameters(BaseModel):
     """Those of both jobs. A misspelled one is refused, since ignoring it could publish a photo's location."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
@@ -56,7 +56,7 @@ class Options(BaseModel):
         return result.encode(self.format, self.quality, self.max_size, self.metadata)
 
 
-class RestoreOptions(Options):
+class RestoreParameters(Parameters):
     """The options of /api/restore."""
 
     model: Model = Model.LIGHT
@@ -79,7 +79,7 @@ class RestoreOptions(Options):
     """What to do with a photo of no known object."""
 
 
-class EnhanceOptions(Options):
+class EnhanceParameters(Parameters):
     """The options of /api/enhance."""
 
     style: str | None = None
