@@ -30,7 +30,7 @@ def cube(correction: Correction, *, strength: float = 1.0, title: str = "rehue")
 
     # The format has no escapes, and its lines are short and ASCII.
     plain = "".join(letter if " " <= letter <= "~" and letter not in '"\\' else "_" for letter in title[:200])
-    rows = "".join(f"{r:.6f} {g:.6f} {b:.6f}\n" for r, g, b in colors.reshape(-1, 3).tolist())
+    rows = "%.6f %.6f %.6f\n" * size**3 % tuple(colors.ravel().tolist())
     caveat = "" if correction.overall() == correction else _LOCAL_PART
     return f'TITLE "{plain}"\n{caveat}LUT_3D_SIZE {size}\n{rows}'
 
