@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from rehue.batch.inputs.additions import Addition, name_images
+from rehue.batch.inputs.additions import Addition, name_images, note_added
 from rehue.batch.inputs.catalog import Assignment, CatalogRow, assign_rows, read_catalog, write_catalog
 from rehue.batch.inputs.discovery import absolute, find_images
 from rehue.rendering import render_file
@@ -156,6 +156,7 @@ class AdditionPlan:
         if addition.problem:
             raise addition.problem
         added = self._references.add(addition.name, addition.path, replace=self._replace)
+        note_added(addition, added.sha256)
         fields = self._assignment.fields.get(addition.name) if self._assignment else None
         return added if fields is None else added.model_copy(update={"fields": dict(fields)})
 

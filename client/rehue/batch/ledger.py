@@ -1,7 +1,7 @@
-"""A record of the files that rehue wrote, kept in the cache folder so that the user's folders hold only results.
+"""A record of the files that rehue wrote or added, kept in the cache folder so that users' folders hold only results.
 
-A row counts only while its file is untouched. Without a row, rehue judges a file by its content, which takes longer
-and removes less.
+An output's row counts only while it is untouched. Without a row, rehue judges a file by its content, which takes
+longer and removes less.
 """
 
 import sqlite3
@@ -24,6 +24,8 @@ PRAGMA journal_mode = TRUNCATE;
 CREATE TABLE IF NOT EXISTS outputs (path BLOB UNIQUE, state TEXT, origin TEXT, settings TEXT);
 CREATE INDEX IF NOT EXISTS outputs_by_origin ON outputs (origin);
 DELETE FROM outputs WHERE rowid <= (SELECT max(rowid) FROM outputs) - {MAX_ROWS};
+CREATE TABLE IF NOT EXISTS additions (path BLOB, sha256 TEXT, UNIQUE (path, sha256));
+DELETE FROM additions WHERE rowid <= (SELECT max(rowid) FROM additions) - {MAX_ROWS};
 """
 
 
@@ -56,6 +58,16 @@ class Ledger:
         """List the files of one origin that are still as they were written."""
         rows = self._query("SELECT path, state FROM outputs WHERE origin = ?", origin)
         return [path for name, state in rows if state_of(path := Path(fsdecode(name))) == state]
+
+    def record_addition(self, path: Path, sha256: str) -> None:
+        """Note the content with which a file went into a library."""
+        self._query("REPLACE INTO additions VALUES (?, ?)", fsencode(real(path)), sha256)
+
+    def added_hashes(self, path: Path) -> set[str]:
+        """Return the SHA-256 of each version of a file that went into a library."""
+        return {
+            sha256 for (sha256,) in self._query("SELECT sha256 FROM additions WHERE path = ?", fsencode(real(path)))
+        }
 
     def close(self) -> None:
         """Release the file."""

@@ -82,6 +82,24 @@ def test_a_folder_that_is_added_again_from_another_path_is_stored_once(first):
     assert rehue("refs", "add", "covers", "poster.jpg", "--replace", "--json").statuses[1] == "replaced"
 
 
+@pytest.mark.parametrize("again", ["covers/more/a.jpg", "covers/more", "."])
+def test_an_edited_scan_keeps_its_name_whichever_path_leads_to_it(again):
+    scan = put(Path("covers/more/a.jpg"), saved(picture("cat")[:250, :300]))
+    rehue("refs", "add", "covers")
+    put(scan, saved(picture("cat")[5:250, 5:300]))
+    assert "another image named 'more/a.jpg'" in rehue("refs", "add", again).err
+    assert rehue("refs", "add", again, "--replace", "--json").statuses == ["replaced"]
+    assert names() == ["more/a.jpg"]
+
+
+def test_another_folders_file_of_the_same_name_replaces_nothing():
+    for folder, name in (("old", "cat"), ("sets/new", "coffee")):
+        put(Path(folder, "a.jpg"), saved(picture(name)[:250, :300]))
+    rehue("refs", "add", "old")
+    assert rehue("refs", "add", "sets/new").status == 1
+    assert rehue("refs", "add", "sets", "--replace", "--json").statuses == ["added"]
+
+
 def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
     for folder, size in (("a", 2**30), ("b", 2**31)):
         os.truncate(put(Path(folder, "big.jpg"), b""), size)

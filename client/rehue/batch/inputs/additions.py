@@ -3,11 +3,13 @@
 import hashlib
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from rehue.batch.inputs.discovery import Input, absolute
+from rehue.batch.ledger import Ledger
 from rehue_shared.errors import ImageError, NameTakenError, RehueError
 from rehue_shared.files import file_status, have_same_bytes, read_start
 from rehue_shared.wire.documents import ReferenceInfo
@@ -32,7 +34,8 @@ def name_images(images: Sequence[Input], library: Iterable[ReferenceInfo]) -> li
     by_file_name = defaultdict(list)
     for reference in library:
         by_file_name[PurePosixPath(reference.name).name].append(reference)
-    held = {image: name for image in images if (name := _held_name(image, by_file_name[_composed(image.path.name)]))}
+    with closing(Ledger()) as ledger:
+        held = {image: name for image in images if (name := _held_name(image, by_file_name, ledger))}
 
     sizes = Counter(image.given for image in images)
     roots = Counter((image.given, _location(image).removesuffix(name)) for image, name in held.items())
@@ -48,14 +51,20 @@ def name_images(images: Sequence[Input], library: Iterable[ReferenceInfo]) -> li
     return additions
 
 
-def _held_name(image: Input, namesakes: Sequence[ReferenceInfo]) -> str | None:
-    """Return the name of a reference that has the file's bytes and is named by an end of its path."""
+def note_added(addition: Addition, sha256: str) -> None:
+    """Remember what a file held when it was added, so that `name_images` still knows it once it has been edited."""
+    with closing(Ledger()) as ledger:
+        ledger.record_addition(addition.path, sha256)
+
+
+def _held_name(image: Input, by_file_name: Mapping[str, Sequence[ReferenceInfo]], ledger: Ledger) -> str | None:
+    """Return the name of a reference that is named by an end of the file's path, and has its bytes or earlier ones."""
     status, location, usual = file_status(image.path), _location(image), _composed(image.relative.as_posix())
-    likely = [one for one in namesakes if status and one.size == status.st_size and location.endswith(f"/{one.name}")]
-    if not likely:
-        return None
-    digest = hashlib.sha256(read_start(image.path, likely[0].size)).hexdigest()
-    names = [reference.name for reference in likely if reference.sha256 == digest]
+    likely = [one for one in by_file_name.get(_composed(image.path.name), ()) if location.endswith(f"/{one.name}")]
+    hashes = ledger.added_hashes(image.path) if likely else set()
+    if status and any(one.size == status.st_size for one in likely):
+        hashes.add(hashlib.sha256(read_start(image.path, status.st_size)).hexdigest())
+    names = [reference.name for reference in likely if reference.sha256 in hashes]
     return usual if usual in names else max(names, key=len, default=None)
 
 
