@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import httpx
 import numpy as np
+import pytest
 import uvicorn
 from PIL import Image
 from playwright.sync_api import expect
@@ -17,6 +18,8 @@ from rehue_shared.addresses import listen
 from support.pictures import dull, saved
 
 MARKUP = "<img src=x onerror=alert(1)> & \"'%#?"
+
+on_a_desktop = pytest.mark.parametrize("screen", ["desktop"])
 
 
 @contextmanager
@@ -123,3 +126,7 @@ def size_of(data):
 
 def mean_color(data):
     return np.asarray(Image.open(io.BytesIO(data)).convert("RGB")).mean(axis=(0, 1))
+
+
+def strip(page):
+    return page.get_by_role("list", name="Photos").get_by_role("button")

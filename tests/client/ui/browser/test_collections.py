@@ -5,7 +5,6 @@ import re
 import threading
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from rehue.styles import Styles
@@ -20,6 +19,7 @@ from support.page import (
     download,
     drop,
     file,
+    on_a_desktop,
     press,
     settled,
     small_dull,
@@ -102,7 +102,7 @@ def test_a_taken_name_shows_both_pictures_and_may_keep_both(page, client):
     assert client.references.image("cover.jpg") == new
 
 
-@pytest.mark.parametrize("screen", ["desktop"])
+@on_a_desktop
 def test_a_dropped_folder_is_added_under_its_paths_and_shown_page_by_page(page, tmp_path):
     folder = tmp_path / "covers" / "cats"
     folder.mkdir(parents=True)
