@@ -61,7 +61,7 @@ class Codec:
             bands.append(band)
         if offset != len(data):
             raise MessageError(f"The descriptors should take {offset} bytes, and there are {len(data)}.")
-        return np.hstack(bands, dtype=np.float32)
+        return np.concatenate(bands, axis=1, dtype=np.float32)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -4,7 +4,6 @@ Most coefficients carry little more than a bit, where a code of whole bits waste
 neighboring coefficients, and each band of coefficients of like variance has a table of its own.
 """
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +17,7 @@ from rehue_shared.wire.reader import Reader
 BAND = 8  # coefficients that share a table
 MAX_LEVEL = 7
 _MAX_CODE_BITS = 32
+_SHORT_BITS = 12  # codes up to this length, which nearly all are, are found in a table
 _RAREST = 2**-16  # the least share that a symbol is trained with, which keeps every code within _MAX_CODE_BITS
 _PADDING = {-1: (8, 0)}  # dahuffman fills the last byte from this "end" code
 
@@ -45,22 +45,22 @@ class Table:
         """Code (n, BAND) levels row by row, clamped to the limit, and fill the last byte with zeros."""
         return bytes(self._coder.encode(_symbols(levels, self.limit).tolist()))
 
-    def decode(self, windows: list[int], offset: int, count: int) -> tuple[Integers, int]:
+    def decode(self, windows: Integers, offset: int, count: int) -> tuple[Integers, int]:
         """Read `count` rows from byte `offset` of `windows_of` data. Return their levels, and the next offset.
 
-        dahuffman would try a code at every bit, which took a sixth of a server's time. This finds one in a step.
+        dahuffman would try one length after another for each code, which took a sixth of a server's time. This finds
+        the code that would start at each bit, all at once, and then only steps from code to code.
         """
-        starts, lengths, symbols = self._by_start
-        bit, found = 8 * offset, []
+        windows = windows[8 * offset :]
+        symbols = self._by_prefix.take(windows >> (_MAX_CODE_BITS - _SHORT_BITS))
+        long = (symbols < 0).nonzero()
+        symbols[long] = self._search(windows[long])
+        steps, bit = self.lengths.astype(np.uint8).take(symbols).tobytes(), 0
         try:
-            for _ in range(count * BAND // 2):
-                place = bisect_right(starts, windows[bit >> 3] >> (8 - (bit & 7)) & 0xFFFF_FFFF) - 1
-                found.append(place)
-                bit += lengths[place]
+            edges = [0] + [bit := bit + steps[bit] for _ in range(count * BAND // 2)]
         except IndexError:
             raise MessageError("The descriptors are cut short.") from None
-        pairs = np.divmod(symbols[found], 2 * self.limit + 1)
-        return np.column_stack(pairs).reshape(count, BAND) - self.limit, (bit + 7) // 8
+        return self._levels.take(symbols.take(edges[:-1]), axis=0).reshape(count, BAND), offset + (bit + 7) // 8
 
     def to_bytes(self) -> bytes:
         """Write the table as plain numbers."""
@@ -81,16 +81,32 @@ class Table:
         return PrefixCodec(table | _PADDING, eof=-1)
 
     @cached_property
-    def _by_start(self) -> tuple[list[int], list[int], Integers]:
-        """The codes filled with zeros to 32 bits, ascending, with their lengths and symbols."""
+    def _levels(self) -> Integers:
+        """The pair that each symbol stands for."""
+        return np.column_stack(np.divmod(np.arange(len(self.codes)), 2 * self.limit + 1)) - self.limit
+
+    @cached_property
+    def _by_prefix(self) -> Integers:
+        """The symbol that each run of _SHORT_BITS begins with, or -1 if its code is longer."""
+        symbols = self._search(np.arange(2**_SHORT_BITS) << (_MAX_CODE_BITS - _SHORT_BITS))
+        return np.where(self.lengths[symbols] <= _SHORT_BITS, symbols, -1)
+
+    @cached_property
+    def _by_start(self) -> tuple[Integers, Integers]:
+        """The codes filled with zeros to 32 bits, ascending, and their symbols."""
         starts = self.codes << (_MAX_CODE_BITS - self.lengths)
-        order = np.argsort(starts)
-        return starts[order].tolist(), self.lengths[order].tolist(), order
+        return np.sort(starts), np.argsort(starts)
+
+    def _search(self, windows: Integers) -> Integers:
+        """Return the symbol that each window begins with."""
+        starts, symbols = self._by_start
+        return symbols.take(starts.searchsorted(windows, "right") - 1)
 
 
-def windows_of(data: bytes) -> list[int]:
-    """Return the 40 bits that start at each byte: enough for the longest code, from any bit of that byte."""
-    return list((np.ndarray(len(data), ">u8", data + bytes(7), strides=(1,)) >> 24).tolist())
+def windows_of(data: bytes) -> Integers:
+    """Return the 32 bits that start at each bit of the data, which hold the longest code."""
+    from_each_byte = np.ndarray(len(data), ">i8", data + bytes(7), strides=(1,)).astype(np.int64)
+    return np.asarray((from_each_byte[:, None] >> np.arange(32, 24, -1)).ravel() & 0xFFFF_FFFF)
 
 
 def _symbols(levels: Integers, limit: int) -> Integers:

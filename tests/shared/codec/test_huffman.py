@@ -32,6 +32,13 @@ def test_any_bytes_decode_as_dahuffman_decodes_them(data):
     assert offset == 3 + np.ceil(TABLE.lengths[symbols].sum() / 8)
 
 
+def test_the_longest_codes_come_back_too():
+    table = Table.fit(np.vstack([LEVELS, np.full((10, BAND), 5)]))
+    every_pair = np.indices((11, 11)).reshape(2, -1).T[1:].reshape(-1, BAND) - 5
+    assert table.lengths.max() > 14
+    assert (table.decode(windows_of(table.encode(every_pair)), 0, len(every_pair))[0] == every_pair).all()
+
+
 @pytest.mark.parametrize("field", ["lengths", "codes"])
 def test_a_table_with_a_gap_or_an_overlap_is_refused(field):
     columns = {"lengths": TABLE.lengths.copy(), "codes": TABLE.codes.copy()}
