@@ -13,7 +13,7 @@ _THRESHOLDS = (-0.45, 0.0, 0.45)  # in steps: about the quartiles of an offset
 
 def offset_bits(offsets: Floats) -> Integers:
     """Code (n, 32) offsets as (3, n) uint32, a row for each threshold."""
-    return np.stack([np.packbits(offsets > threshold).view(np.uint32) for threshold in _THRESHOLDS])
+    return np.array([np.packbits(offsets > threshold) for threshold in _THRESHOLDS]).view(np.uint32)
 
 
 def posting_codes(offsets: Floats, keypoints: Bytes) -> Bytes:
@@ -28,6 +28,6 @@ def code_distances(codes: Bytes, bits: Integers, asked: Integers) -> Bytes:
     return np.asarray(first + second + third)
 
 
-def code_keypoints(codes: Bytes) -> Bytes:
-    """Return the (n, 4) packed keypoints of codes."""
-    return codes[:, -4:]
+def code_keypoints(codes: Bytes, rows: Integers) -> Bytes:
+    """Return the (n, 4) packed keypoints in some rows of codes."""
+    return codes.view(np.uint32)[:, -1][rows, None].view(np.uint8)

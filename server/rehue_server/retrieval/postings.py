@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from rehue_server.retrieval.vocabulary import Vocabulary
-from rehue_shared.arrays import Bytes, Integers
+from rehue_shared.arrays import Bytes, Integers, Mask
 
 if TYPE_CHECKING:
     from rehue_server.retrieval.originals import Originals
@@ -22,7 +22,16 @@ class Postings:
     references: Integers
     """(n,) the id of each row's reference: any integer from 0 up."""
     codes: Bytes
-    """(n, code_bytes) as in the reference's `Entry`."""
+    """(n, code_bytes) as in the reference's `Entry`. The rows need not be adjacent in memory."""
+    lengths: Integers
+    """(words,) how many rows each word has."""
+
+    def only(self, kept: Mask) -> "Postings":
+        """Keep some rows."""
+        rows = np.flatnonzero(kept)
+        asked = self.asked.take(rows)
+        lengths = np.bincount(asked, minlength=len(self.lengths))
+        return Postings(asked, self.references.take(rows), self.codes.take(rows, axis=0), lengths)
 
 
 @dataclass(frozen=True)
@@ -77,8 +86,7 @@ class Subset:
     def postings(self, words: Integers) -> Postings:
         """Look up words among these references or, if inverted, among all others."""
         found = self._index.postings(words)
-        kept = np.isin(found.references, self._references, invert=self._invert)
-        return Postings(found.asked[kept], found.references[kept], found.codes[kept])
+        return found.only(np.isin(found.references, self._references, invert=self._invert))
 
     def candidates(self, references: Sequence[int]) -> list[Candidate]:
         """Fetch references by id."""

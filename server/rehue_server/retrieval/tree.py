@@ -47,7 +47,8 @@ class Tree:
 
     def _descend(self, coefficients: Floats, count: int, beam: int) -> Integers:
         doubled = coefficients * np.float32(2 * _SUBSTEPS)
-        nodes = np.zeros((len(coefficients), 1), np.int64)
+        rows = np.arange(len(coefficients))[:, None]
+        nodes = np.zeros_like(rows)
         for level, norms in zip(self.levels, self._norms, strict=True):
             # Squared distances, less a constant for each row.
             if level is self.levels[0]:
@@ -57,7 +58,7 @@ class Tree:
                 distances = norms.take(nodes, axis=0).reshape(len(nodes), -1) - np.matvec(children, doubled)
             best = _take_smallest(distances, count if level is self.levels[-1] else beam)
             parent, child = np.divmod(best, level.shape[1])
-            nodes = np.take_along_axis(nodes, parent, axis=1) * level.shape[1] + child
+            nodes = nodes[rows, parent] * level.shape[1] + child
         return nodes
 
     @cached_property

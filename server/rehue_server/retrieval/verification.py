@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from rehue_server.retrieval.keypoints import TWIST, Keypoints, agree, extent
@@ -45,24 +46,18 @@ def verify(photo: Keypoints, reference: Keypoints, distances: Floats) -> Verifie
         return None
     # With a placement to go by, the pairs that the ratio test dropped as ambiguous are safe to use.
     alike = np.divmod(np.flatnonzero(distances < FARTHEST), distances.shape[1])
+    here, there = photo[alike[0]], reference[alike[1]]
     fitted = None
     for reach in REACHES:
         if fitted != (pairs := (ours.tobytes(), theirs.tobytes())):  # the same pairs would give the same fit
-            fitted, homography = pairs, _fit(photo, reference, ours, theirs)
-            misses = _misses(homography, photo, reference, *alike)
-        ours, theirs = (side[misses < reach] for side in alike)
+            fitted, homography = pairs, _fit(photo[ours], reference[theirs])
+            misses = _misses(homography, here, there)
+        near = misses < reach
+        ours, theirs = alike[0][near], alike[1][near]
         if len(ours) < SEEDS:
             return None
     ours, theirs = one_to_one(photo, reference, ours, theirs)
     return Verified(homography, ours, theirs, _coverage(reference.places, theirs))
-
-
-def project(homography: Floats, places: Floats) -> tuple[Floats, Floats]:
-    """Map complex places, and return them with their depths, which are positive in front of the camera."""
-    (a, b, c), (d, e, f), (g, h, i) = homography.tolist()
-    depths = g * places.real + h * places.imag + i
-    mapped = complex(a, d) * places.real + complex(b, e) * places.imag + complex(c, f)
-    return mapped / np.maximum(depths, 1e-6), depths
 
 
 def in_fractions(homography: Floats, source_aspect: float, target_aspect: float) -> Floats:
@@ -81,10 +76,10 @@ def squared_distances(ours: Floats, theirs: Floats) -> Floats:
 def ratio_test(distances: Floats, most: int) -> tuple[Integers, Integers]:
     """Pair each feature with its nearest, if that is clearly nearer than the next. Keep the `most` closest pairs."""
     rows, nearest = np.arange(len(distances)), distances.argmin(axis=1)
-    others = distances.copy()
+    least, others = distances[rows, nearest], distances.copy()
     others[rows, nearest] = np.inf
-    passed = distances[rows, nearest] < np.minimum(RATIO**2 * others.min(axis=1), FARTHEST)
-    rows = rows[passed][np.argsort(distances[rows, nearest][passed], kind="stable")[:most]]
+    rows = rows[least < np.minimum(RATIO**2 * others[rows, others.argmin(axis=1)], FARTHEST)]  # argmin outruns min
+    rows = rows[least[rows].argsort(kind="stable")[:most]]
     return rows, nearest[rows]
 
 
@@ -103,31 +98,36 @@ def _largest_agreement(
     return ours[kept], theirs[kept]
 
 
-def _fit(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> Floats:
+def _fit(here: Keypoints, there: Keypoints) -> Floats:
     """Fit a homography by linear least squares about the pairs' centers, held near the similarity that they imply."""
-    here, there = photo.places[ours], reference.places[theirs]
-    here_center, there_center = here.sum() / len(ours), there.sum() / len(ours)
-    turn = (photo.frames[ours] / reference.frames[theirs]).sum() / len(ours)
-    source, target = there - there_center, (here - here_center) / turn
-    x, y, one = source.real, source.imag, np.ones(len(ours))
-    rows = np.array([x, y, one, 1j * x, 1j * y, 1j * one, -x * target, -y * target])
-    conjugate = rows.conj()
-    change = np.linalg.solve((conjugate @ rows.T).real + _PRIOR, (conjugate @ (target - source)).real)
-    centered = np.append(change, 0).reshape(3, 3) + np.eye(3)
-    return np.asarray(_similarity(turn, here_center) @ centered @ _similarity(1, -there_center))
+    means = np.array([here.places, there.places, here.frames / there.frames]).sum(axis=1) / len(here.places)
+    here_center, there_center, turn = means.tolist()
+    source, target = there.places - there_center, (here.places - here_center) / turn
+    terms = np.empty((9, len(source)), complex)  # one for each parameter, and then what they are to explain
+    terms[0], terms[1], terms[2] = source.real, source.imag, 1
+    terms[3:6], terms[6:8], terms[8] = 1j * terms[:3], -target * terms[:2], target - source
+    normal = terms.view(float)[:8] @ terms.view(float).T
+    a, b, c, d, e, f, g, h = cv2.solve(normal[:, :8] + _PRIOR, normal[:, 8:])[1].ravel().tolist()
+    centered = np.array([[1 + a, b, c], [d, 1 + e, f], [g, h, 1]])
+    return np.asarray(_similarity(turn, here_center).dot(centered).dot(_similarity(1, -there_center)))
 
 
 def _similarity(turn: complex, shift: complex) -> Floats:
-    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]])
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]], float)
 
 
-def _misses(homography: Floats, photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> Floats:
+def _misses(homography: Floats, here: Keypoints, there: Keypoints) -> Floats:
     """Return how far each pair lies from its place, in the reference's units: infinite at another size or angle."""
-    there, frames = reference.places[theirs], reference.frames[theirs]
-    places, ends = project(homography, np.stack([there, there + frames]))[0]
-    scale = np.abs(ends - places) + 1e-12
-    alike = np.abs(ends - places - photo.frames[ours]) < TWIST * scale
-    return np.where(alike, np.abs(places - photo.places[ours]) * np.abs(frames) / scale, np.inf)
+    places = _project(homography, there.places)
+    frames = _project(homography, there.places + there.frames) - places
+    scale = np.abs(frames) + 1e-12
+    alike = np.abs(frames - here.frames) < TWIST * scale
+    return np.where(alike, np.abs(places - here.places) * np.abs(there.frames) / scale, np.inf)
+
+
+def _project(homography: Floats, places: Floats) -> Floats:
+    pairs = places.view(places.real.dtype).reshape(1, -1, 2)
+    return np.asarray(cv2.perspectiveTransform(pairs, homography).view(places.dtype).ravel())
 
 
 def one_to_one(photo: Keypoints, reference: Keypoints, ours: Integers, theirs: Integers) -> tuple[Integers, Integers]:

@@ -12,6 +12,8 @@ from rehue_shared.arrays import Bytes, Floats, Integers
 FARTHEST = 30  # of 96 bits: codes that differ in more hardly ever show the same point, and dropping them saves time
 WIDTH = 16.0  # in bits: how fast a vote weakens with the distance between codes
 MOST_VOTES = 24  # of one reference's, the strongest, are checked against each other: that takes time by the square
+_BATCH = 128  # features whose postings are held at once: memory and the cache against lookups
+_LIKENESS = np.exp(-((np.arange(FARTHEST + 1) / WIDTH) ** 2))  # by distance
 
 
 @dataclass(frozen=True)
@@ -41,52 +43,69 @@ class Votes:
 def shortlist(photo: Keypoints, coefficients: Floats, index: Index, effort: Effort) -> tuple[Integers, Floats]:
     """Return the likeliest references, best first, and their scores."""
     references, scores = _tally(cast_votes(coefficients, index, effort), photo, effort.longlist)
-    order = np.argsort(-scores, kind="stable")
+    order = (-scores).argsort(kind="stable")
     return references[order], scores[order]
 
 
 def cast_votes(coefficients: Floats, index: Index, effort: Effort) -> Votes:
     """Look up the words near each feature, and weigh their postings by IDF and by the distance between codes."""
-    tree = index.vocabulary.tree
+    batches = [_cast(coefficients, first, index, effort) for first in range(0, len(coefficients), _BATCH)]
+    return Votes(*map(np.concatenate, zip(*(vars(batch).values() for batch in batches), strict=True)))
+
+
+def _cast(all_coefficients: Floats, first: int, index: Index, effort: Effort) -> Votes:
+    tree, coefficients = index.vocabulary.tree, all_coefficients[first : first + _BATCH]
     words = tree.nearest(coefficients, count=effort.probes, beam=effort.beam)
     postings = index.postings(words.ravel())
     bits = offset_bits(coefficients[:, None] - tree.centers(words))
     distances = code_distances(postings.codes, bits, postings.asked)
     near = np.flatnonzero(distances <= FARTHEST)
     asked = postings.asked.take(near)
-    lengths = np.bincount(postings.asked)
-    weights = np.log1p(index.size / lengths.take(asked)) * np.exp(-((distances.take(near) / WIDTH) ** 2))
+    idf = np.log1p(index.size / np.maximum(postings.lengths, 1))
+    weights = idf.take(asked) * _LIKENESS.take(distances.take(near))
     features = asked // words.shape[1]
-    weights /= np.sqrt(np.bincount(features, weights).take(features))  # a feature that is like many says little
-    return Votes(features, postings.references.take(near), weights, code_keypoints(postings.codes.take(near, axis=0)))
+    weights /= np.sqrt(np.bincount(features, weights)).take(features)  # a feature that is like many says little
+    return Votes(first + features, postings.references.take(near), weights, code_keypoints(postings.codes, near))
 
 
 def _tally(votes: Votes, photo: Keypoints, longlist: int) -> tuple[Integers, Floats]:
     """Score the references with the most votes by the weight of the pairs of votes that agree on a placement."""
-    references, slots = np.unique(votes.references, return_inverse=True)
-    totals = np.bincount(slots, votes.weights)
-    listed = np.sort(np.argsort(-totals)[:longlist])
-    is_listed = np.zeros(len(references), bool)
-    is_listed[listed] = True
-    rows = np.flatnonzero(is_listed[slots])
-    rows = rows[np.lexsort((-votes.weights[rows], slots[rows]))]
-    rows = rows[_earlier(slots[rows]) < MOST_VOTES]
-    slots, weights = slots[rows], votes.weights[rows]
+    references, rows = _most_voted(votes, longlist)
+    slots = references.searchsorted(votes.references.take(rows))
+    order = np.lexsort((-votes.weights.take(rows), slots))
+    order = order[_earlier(slots.take(order)) < MOST_VOTES]
+    rows, slots = rows.take(order), slots.take(order)
     first, second = _pairs(slots)
-    agreeing = agree(photo[votes.features[rows]], Keypoints.unpack(votes.keypoints[rows]), first, second)
-    first, second = first[agreeing], second[agreeing]
+    agreeing = agree(photo[votes.features.take(rows)], Keypoints.unpack(votes.keypoints.take(rows, 0)), first, second)
+    first, second, weights = first[agreeing], second[agreeing], votes.weights.take(rows)
     # Pairs grow by the square of the votes, so the root is again in proportion to the evidence.
-    scores = np.sqrt(np.bincount(slots[first], np.sqrt(weights[first] * weights[second]), len(references)))
-    return references[listed], scores[listed]
+    return references, np.sqrt(np.bincount(slots[first], np.sqrt(weights[first] * weights[second]), len(references)))
+
+
+def _most_voted(votes: Votes, count: int) -> tuple[Integers, Integers]:
+    """Return the ascending ids of the references whose votes weigh most, and the rows of those votes."""
+    # One of each reference's votes stands for them all. That needs no sorting, and no pass over the whole library.
+    ids = votes.references.astype(np.intp)
+    delegates = np.empty(ids.max(initial=0) + 1, np.intp)
+    delegates[ids] = np.arange(len(ids))
+    delegates = delegates.take(ids)
+    totals = np.bincount(delegates, votes.weights)
+    listed = np.flatnonzero(totals > 0)
+    if len(listed) > count:
+        listed = listed.take(totals.take(listed).argpartition(-count)[-count:])
+    is_listed = np.zeros(len(ids), bool)
+    is_listed[listed] = True
+    return np.sort(votes.references.take(listed)), np.flatnonzero(is_listed.take(delegates))
 
 
 def _earlier(groups: Integers) -> Integers:
     """Count, for each row of ascending groups, the rows of its group before it."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+    return np.arange(len(groups)) - groups.searchsorted(groups)
 
 
 def _pairs(groups: Integers) -> tuple[Integers, Integers]:
     """Return every two rows that share one of the ascending groups."""
     counts = _earlier(groups)
-    first = np.repeat(np.arange(len(groups)), counts)
-    return first, first - 1 - (np.arange(len(first)) - (np.cumsum(counts) - counts).take(first))
+    rows = np.arange(len(groups))
+    first = rows.repeat(counts)
+    return first, (rows - 1 + counts.cumsum() - counts).take(first) - np.arange(len(first))

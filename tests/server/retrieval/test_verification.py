@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from rehue_server.retrieval.keypoints import Keypoints, agree
-from rehue_server.retrieval.verification import project, squared_distances, verify
+from rehue_server.retrieval.verification import squared_distances, verify
+from rehue_shared import geometry
 
 TILTED = np.array([[0.3, -0.45, 0.55], [0.5, 0.35, 0.05], [0.25, 0.1, 1.0]])
 CORNERS = np.array([0, 1, 1 + 1j, 1j])
@@ -13,13 +14,17 @@ def scatter(random, count):
     return keypoints, random.normal(size=(count, 32))
 
 
+def project(homography, places):
+    return geometry.project(homography, np.column_stack([places.real, places.imag])) @ (1, 1j)
+
+
 def view(seed, shown):
     """Verify a reference against a photo of its features chosen by `shown(places)`, among 150 that are clutter."""
     random = np.random.default_rng(seed)
     (reference, stored), (clutter, others) = scatter(random, 300), scatter(random, 150)
     rows = np.flatnonzero(shown(reference.places))[:30]
-    places = project(TILTED, reference.places[rows])[0]
-    frames = project(TILTED, reference.places[rows] + reference.frames[rows])[0] - places
+    places = project(TILTED, reference.places[rows])
+    frames = project(TILTED, reference.places[rows] + reference.frames[rows]) - places
     others[:60] = stored[-60:]  # like the reference's features, but in the wrong places
     photo = Keypoints(np.append(places, clutter.places), np.append(frames, clutter.frames))
     seen = np.vstack([stored[rows], others]) + random.normal(0, 0.4, (len(rows) + 150, 32))
@@ -32,7 +37,7 @@ def test_a_tilted_view_is_found_among_twice_as_many_false_matches(seed):
     assert verified.inliers >= 29
     assert (verified.in_photo < 30).all()
     assert verified.coverage > 0.7
-    assert project(verified.homography, CORNERS)[0] == pytest.approx(project(TILTED, CORNERS)[0], abs=0.01)
+    assert project(verified.homography, CORNERS) == pytest.approx(project(TILTED, CORNERS), abs=0.01)
 
 
 def test_a_banner_has_many_inliers_and_little_coverage():

@@ -8,7 +8,7 @@ from rehue_server.retrieval.findings import QUICK
 from rehue_server.retrieval.keypoints import Keypoints
 from rehue_server.retrieval.postings import Postings
 from rehue_server.retrieval.vocabulary import default_vocabulary
-from rehue_server.retrieval.voting import cast_votes, shortlist
+from rehue_server.retrieval.voting import Effort, cast_votes, shortlist
 
 RANDOM = np.random.default_rng(0)
 PHOTO = Keypoints.of(RANDOM.random((12, 2)), np.full(12, 0.02), RANDOM.random(12), 1.0)
@@ -30,7 +30,8 @@ class ListIndex:
             entry = index_features(features, swatch=b"", vocabulary=self.vocabulary)
             asked, hits = np.nonzero(words[:, None] == entry.words)
             rows.append((asked, np.full(len(asked), number), entry.codes[hits]))
-        return Postings(*map(np.concatenate, zip(*rows, strict=True)))
+        asked, references, codes = map(np.concatenate, zip(*rows, strict=True))
+        return Postings(asked, references, codes, np.bincount(asked, minlength=len(words)))
 
 
 def test_a_code_distance_counts_the_thresholds_between_two_offsets():
@@ -38,7 +39,7 @@ def test_a_code_distance_counts_the_thresholds_between_two_offsets():
     sent[1, :3] = [-0.2, 0.2, 1.0]
     codes = posting_codes(stored, np.uint8([[1, 2, 3, 4]])).repeat(2, axis=0)
     assert code_distances(codes, offset_bits(sent), np.arange(2)).tolist() == [0, 1 + 2 + 3]
-    assert code_keypoints(codes)[0].tolist() == [1, 2, 3, 4]
+    assert code_keypoints(codes, np.array([1]))[0].tolist() == [1, 2, 3, 4]
 
 
 def test_a_nearer_code_casts_a_heavier_vote():
@@ -53,6 +54,20 @@ def test_a_feature_that_many_references_have_counts_for_less():
     votes = cast_votes(SEEN, index, QUICK.effort)
     common, *rare = votes.weights[votes.references == 0]
     assert common < min(rare) / 4
+
+
+def test_a_long_request_casts_the_votes_of_its_parts():
+    index, copies = ListIndex([(PHOTO, SEEN)]), 25
+    once, often = (cast_votes(np.tile(SEEN, (count, 1)), index, QUICK.effort) for count in (1, copies))
+    assert (
+        np.bincount(often.features, often.weights).tolist()
+        == np.bincount(once.features, once.weights).tolist() * copies
+    )
+
+
+def test_only_the_references_with_the_most_votes_are_listed():
+    index = ListIndex([(PHOTO[np.arange(count)], SEEN[:count]) for count in (3, 12, 2, 8, 5)])
+    assert shortlist(PHOTO, SEEN, index, Effort(probes=7, beam=5, longlist=3))[0].tolist() == [1, 3, 4]
 
 
 def test_few_features_in_the_right_places_beat_many_in_the_wrong_ones():

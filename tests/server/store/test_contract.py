@@ -158,7 +158,7 @@ def test_a_word_asked_twice_is_answered_twice(place):
     fill(store, 75)
     once, twice = (store.index().postings(np.array(words)) for words in ([7], [7, WORDS, 7]))
     assert np.bincount(twice.asked).tolist() == [len(once.asked), 0, len(once.asked)]
-    assert twice.codes.flags.c_contiguous
+    assert twice.lengths.tolist() == [len(once.asked), 0, len(once.asked)]
 
 
 def test_a_request_outlives_the_merging_of_its_segments(place):

@@ -9,7 +9,7 @@ from rehue_server.store import memory_store
 from rehue_server.store.index import segment as segment_module
 from rehue_server.store.index.manifest import Build, SegmentInfo
 from rehue_server.store.index.merging import FAN_IN, merge_postings, segments_to_merge
-from rehue_server.store.index.segment import Directory, LostSegmentError, Segment, references_of
+from rehue_server.store.index.segment import Directory, LostSegmentError, Segment, lookup, references_of
 from support.pictures import saved
 from support.stores import expected, fill, indexed
 from support.templates import art
@@ -26,9 +26,11 @@ def segment_of(words_by_id):
 
 
 def test_lookup_by_hand():
-    counts, rows = segment_of({5: [3, 9], 8: [1], 2: [4, 4]}).lookup(np.array([0, 1, 4, 5, 9, 10], np.uint32))
-    assert counts.tolist() == [0, 1, 2, 0, 1, 0]
-    assert (references_of(rows).tolist(), rows[:, 4].tolist()) == ([8, 2, 2, 5], [1, 4, 4, 9])
+    segments = [segment_of({5: [3, 9], 8: [1], 2: [4, 4]}), segment_of({7: [0, 4]})]
+    counts, (first, second) = lookup(segments, np.array([9, 0, 1, 4, 5, 10], np.uint32))
+    assert counts.tolist() == [[1, 0, 1, 2, 0, 0], [0, 1, 0, 1, 0, 0]]
+    assert (references_of(first).tolist(), first[:, 4].tolist()) == ([5, 8, 2, 2], [9, 1, 4, 4])
+    assert (references_of(second).tolist(), second[:, 4].tolist()) == ([7, 7], [0, 4])
 
 
 @given(

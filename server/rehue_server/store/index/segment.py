@@ -5,7 +5,7 @@ A posting is a row of bytes: the reference's id (uint32, little-endian), then th
 
 import struct
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -35,11 +35,6 @@ class LostSegmentError(StorageError):
 def references_of(rows: Bytes) -> Integers:
     """View the reference ids of (n, row_bytes) postings."""
     return rows[:, :ID_BYTES].view("<u4")[:, 0]
-
-
-def codes_of(rows: Bytes) -> Bytes:
-    """View the codes of (n, row_bytes) postings as (n, 1) opaque items, which NumPy copies much faster than bytes."""
-    return rows[:, ID_BYTES:].view(f"V{rows.shape[1] - ID_BYTES}")
 
 
 @dataclass(frozen=True)
@@ -126,7 +121,7 @@ class Directory:
 
     def before(self, words: Integers) -> Integers:
         """Count, for each word, the rows of lower words."""
-        return self._before_each.take(words, mode="clip").astype(np.intp)
+        return self._before_each.take(words, mode="clip")
 
     @cached_property
     def _before_each(self) -> Integers:
@@ -153,14 +148,6 @@ class Segment:
         directory, rows = Directory.of(np.array(list(entries)), [postings], write=lambda _: None), postings.rows
         return cls("tail", directory, lambda places: rows.take(places, axis=0), lambda start, stop: rows[start:stop])
 
-    def lookup(self, words: Integers) -> tuple[Integers, Bytes]:
-        """Return how many rows each word has, and those rows, one word's after another's."""
-        starts, stops = self.directory.before(words), self.directory.before(words + 1)
-        counts = stops - starts
-        numbers = np.repeat(stops - np.cumsum(counts), counts)
-        numbers += np.arange(len(numbers))
-        return counts, self.fetch(numbers)
-
     def walk(self, bounds: Integers) -> Iterator[SortedPostings]:
         """Yield the postings between each two bounds, which must span all words. Raise at the end if any is damaged."""
         directory, checksum = self.directory, 0
@@ -179,8 +166,22 @@ class Segment:
             pass
 
 
+def lookup(segments: Sequence[Segment], words: Integers) -> tuple[Integers, list[Bytes]]:
+    """Return the (segments, words) numbers of rows, and each segment's rows, one word's after another's.
+
+    All segments are worked out together: on small ones, NumPy's time goes by the number of calls.
+    """
+    edges = np.array([words, words + 1], np.intp)
+    starts, stops = np.array([segment.directory.before(edges) for segment in segments], np.intp).swapaxes(0, 1)
+    counts = stops - starts
+    numbers = (stops.ravel() - counts.cumsum()).repeat(counts.ravel())
+    numbers += np.arange(len(numbers))
+    spans = pairwise([0, *counts.sum(axis=1).cumsum().tolist()])
+    return counts, [segment.fetch(numbers[start:stop]) for segment, (start, stop) in zip(segments, spans, strict=True)]
+
+
 def word_bounds(directories: list[Directory]) -> Integers:
     """Cut the range of words into spans that each hold a bounded number of these segments' rows."""
     words = np.unique(np.concatenate([directory.words for directory in directories]))
-    spans = np.sum([directory.before(words) for directory in directories], axis=0) // _SPAN_ROWS
+    spans = np.sum([directory.before(words) for directory in directories], axis=0, dtype=np.intp) // _SPAN_ROWS
     return np.append(words[np.flatnonzero(np.diff(spans, prepend=-1))], np.uint32(2**32 - 1))

@@ -11,7 +11,7 @@ from rehue_server.retrieval.postings import Candidate, Postings
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_server.store.contract import References
 from rehue_server.store.index.manifest import Build
-from rehue_server.store.index.segment import LostSegmentError, Segment, codes_of, references_of
+from rehue_server.store.index.segment import ID_BYTES, LostSegmentError, Segment, lookup, references_of
 from rehue_shared.arrays import Integers
 from rehue_shared.limits import MAX_PAGE
 
@@ -28,7 +28,7 @@ class EmptyIndex:
 
     def postings(self, words: Integers) -> Postings:
         """Find nothing."""
-        return Postings(np.empty(0, int), np.empty(0, np.uint32), np.empty((0, self.vocabulary.code_bytes), np.uint8))
+        return _no_postings(words, self.vocabulary)
 
     def candidates(self, references: Sequence[int]) -> list[Candidate]:
         """Find nothing."""
@@ -60,9 +60,11 @@ class Snapshot:
         self.vocabulary, self.originals, self._references = vocabulary, originals, references
         self._members = lru_cache(_FOLDERS)(partial(_ids_under, references))
         tombstones = np.array(build.dead, np.uint32)
-        held = [(segment, segment.directory.members_among(tombstones)) for segment in segments]
-        self.size = sum(len(segment.directory.members) - len(dead) for segment, dead in held)
-        self._segments = [(segment, dead) for segment, dead in held if segment.directory.rows]
+        directories = [segment.directory for segment in segments]
+        self._dead = np.concatenate([tombstones[:0], *(each.members_among(tombstones) for each in directories)])
+        self.size = sum(len(each.members) for each in directories) - len(self._dead)
+        self._segments = [segment for segment in segments if segment.directory.rows]
+        self._last_id = max((segment.directory.members[-1] for segment in self._segments), default=0)
         self._fetch, self._recover = fetch, recover
 
     def postings(self, words: Integers) -> Postings:
@@ -86,24 +88,22 @@ class Snapshot:
         return self._members(f"{folder}/")
 
     def _postings(self, words: Integers) -> Postings:
-        order = np.argsort(words)  # ascending words walk each directory and map in one direction
-        ascending = words[order].astype(np.intp)
-        asked = [np.empty(0, order.dtype)]
-        references: list[Integers] = [np.empty(0, np.uint32)]
-        codes = [np.empty((0, 1), f"V{self.vocabulary.code_bytes}")]
-        for segment, dead in self._segments:
-            counts, rows = segment.lookup(ascending)
-            ids = references_of(rows).copy()
-            if ids.max(initial=0) > segment.directory.members[-1]:  # a damaged id would size the votes' array
-                raise LostSegmentError(segment.name)
-            places = np.repeat(order, counts)
-            if len(dead):
-                alive = np.isin(ids, dead, invert=True)
-                places, ids, rows = places[alive], ids[alive], rows.compress(alive, axis=0)
-            asked.append(places)
-            references.append(ids)
-            codes.append(codes_of(rows))
-        return Postings(np.concatenate(asked), np.concatenate(references), np.concatenate(codes).view(np.uint8))
+        if not self._segments:
+            return _no_postings(words, self.vocabulary)
+        counts, parts = lookup(self._segments, words)
+        rows = np.concatenate(parts)
+        ids = references_of(rows).copy()
+        if ids.max(initial=0) > self._last_id:  # a damaged id would size the votes' array
+            highest = [references_of(part).max(initial=0) for part in parts]
+            raise LostSegmentError(self._segments[np.argmax(highest)].name)
+        asked = (np.arange(counts.size) % len(words)).repeat(counts.ravel())
+        found = Postings(asked, ids, rows[:, ID_BYTES:], counts.sum(axis=0))
+        return found.only(np.isin(ids, self._dead, invert=True)) if len(self._dead) else found
+
+
+def _no_postings(words: Integers, vocabulary: Vocabulary) -> Postings:
+    codes = np.empty((0, vocabulary.code_bytes), np.uint8)
+    return Postings(np.empty(0, int), np.empty(0, np.uint32), codes, np.zeros(len(words), int))
 
 
 def _ids_under(references: References, prefix: str) -> Integers:
