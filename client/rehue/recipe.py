@@ -31,7 +31,7 @@ class Origin(Value):
 
 
 class Recipe(Value):
-    """A small, versioned value. docs/guide/recipes.md describes its JSON."""
+    """A small, versioned value. docs/internals/recipes.md describes its JSON."""
 
     format: Literal["rehue-recipe"] = "rehue-recipe"
     version: Literal[1, 2] = VERSION

@@ -1,4 +1,4 @@
-"""The options of the routes for apps: the CLI's, as query parameters or form fields. The client checks their ranges."""
+"""The options of the routes for apps: the CLI's, as query parameters or form fields."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
@@ -10,6 +10,8 @@ from rehue.result import Result
 from rehue.transport.traffic import Link
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
 from rehue_shared.errors import UsageError
+from rehue_shared.images import output_format
+from rehue_shared.options import check_encoding
 
 Flag = Annotated[bool, BeforeValidator(lambda value: value or True)]  # "?rectify" alone turns it on
 
@@ -46,10 +48,13 @@ class Parameters(BaseModel):
         if "set" in given:
             given["set"] = [value for name, value in pairs if name == "set"]
         try:
-            return cls.model_validate(given)
+            parameters = cls.model_validate(given)
         except ValidationError as error:
             fault = error.errors()[0]
             raise UsageError(f"{fault['input']!r} is no value for {fault['loc'][0]}. {fault['msg']}.") from None
+        check_encoding(parameters.quality, parameters.max_size)
+        output_format(None, parameters.format)
+        return parameters
 
     def encode(self, result: Result) -> Encoded:
         """Return a result's picture as these options ask."""

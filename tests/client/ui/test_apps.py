@@ -104,6 +104,8 @@ def test_an_unmatched_photo_can_be_enhanced_instead_and_still_loses_its_location
         ("enhance?series&output=lut", 400, "no single lut"),
         ("restore?each&name=../{n}", 400, "inside"),
         ("enhance?format=exe", 400, "cannot write"),
+        ("enhance?series&format=exe", 400, "cannot write"),
+        ("restore?each&quality=500", 400, "from 1 to 100"),
         ("enhance?style=unknown", 404, "unknown"),
         ("restore", 409, "refs add"),
     ],
@@ -112,6 +114,11 @@ def test_a_refusal_names_its_cause(http, address, status, words):
     response = http.post(f"/api/{address}", content=saved(dull("cat")))
     assert response.status_code == status
     assert words in response.json()["detail"]
+
+
+def test_a_series_names_the_file_that_is_no_picture(http):
+    files = [("photo", ("a.jpg", saved(small_dull("cat")))), ("photo", ("notes.jpg", b"no picture"))]
+    assert http.post("/api/enhance?series", files=files).json()["detail"].startswith("notes.jpg: ")
 
 
 def test_a_form_gives_what_a_raw_body_does_and_may_hold_options(http):

@@ -17,7 +17,7 @@ from rehue.ui.spool import Spool
 from rehue.ui.uploads import Submission, TheSubmission
 from rehue.ui.workspace import TheWorkspace
 from rehue_shared.errors import OutputError, RehueError, UsageError
-from rehue_shared.images import open_image
+from rehue_shared.images import Source, open_image
 from rehue_shared.web import problem_response
 
 router = APIRouter()
@@ -63,7 +63,7 @@ def enhance(workspace: TheWorkspace, submission: TheSubmission) -> Response:
         raise UsageError(f"A series has no single {options.output}. Ask for output=image or output=report.")
     template = NameTemplate(options.name or PHOTO_TEMPLATE, has_references=False)
     # Each photo is opened twice, so that only a few are held as pixels at once.
-    plans = client.plan_series([client.measure(open_image(photo), **job) for _, photo in submission.photos])
+    plans = client.plan_series([client.measure(_opened(*photo), **job) for photo in submission.photos])
     entries = [(name, partial(plan, photo)) for (name, photo), plan in zip(submission.photos, plans, strict=True)]
     if options.output == "report":
         return JSONResponse([result().report(options.link) for _, result in entries])
@@ -74,6 +74,13 @@ def _only_photo(submission: Submission) -> tuple[str, bytes]:
     if len(submission.photos) > 1:
         raise UsageError("Send one photo a request. Only /api/enhance?series takes several.")
     return submission.photos[0]
+
+
+def _opened(name: str, photo: bytes) -> Source:
+    try:
+        return open_image(photo)
+    except RehueError as error:
+        raise type(error)(f"{name}: {error}") from error
 
 
 def _answer(result: Result, options: Parameters) -> Response:
