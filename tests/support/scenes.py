@@ -59,7 +59,7 @@ def match_for(reference, corners=CORNERS, opaque=None):
 
 def sampled(match, reference):
     """The match as the paper's models get it: with the reference's patch means, and no swatch."""
-    side = round(match.patch * max(reference.shape))
+    side = round(PATCH * max(reference.shape))
     colors = head_on(cv2.blur(reference, (side, side)), np.eye(3), 5, 5).reshape(-1, 3)
     return replace(match, swatch=None, colors=colors)
 

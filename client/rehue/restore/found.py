@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
+from math import isfinite
 from typing import TYPE_CHECKING, Any, Literal
+
+from rehue_shared.errors import UsageError
 
 if TYPE_CHECKING:
     from rehue.restore.verify.match import Match
@@ -99,3 +103,8 @@ class Confirmation:
     """None says that the place shows nothing of the library."""
     outline: Outline | None = None
     """Roughly where, such as a candidate's outline. None is anywhere in the photo."""
+
+    def __post_init__(self) -> None:
+        corners = self.outline
+        if corners is not None and ([*map(len, corners)] != [2] * 4 or not all(map(isfinite, chain(*corners)))):
+            raise UsageError(f"An outline is four corners (x, y), in fractions of the photo, not {corners}.")

@@ -12,6 +12,7 @@ import numpy as np
 from rehue.corrections.response import terms_of
 from rehue.restore.fit.fields import Smoothness, fit_fields
 from rehue.restore.fit.response import fit_response
+from rehue.restore.verify.identity import convex_hull
 from rehue_shared.arrays import Bytes, Floats, Mask
 
 STIFF = Smoothness(spans=3, slope=0.15, bend=0.5)  # too stiff to bend around a mark, and so around glare too
@@ -129,9 +130,3 @@ def _steep(patches: Bytes, colored: Bytes, rise: Floats, lift: Floats, share: fl
         )
         steep[patch] = len(rises) and rises[len(rises) // 4] >= needed
     return steep
-
-
-def convex_hull(cells: Mask) -> Mask:
-    """The smallest convex set around one cell or more."""
-    corners = cv2.convexHull(cv2.findNonZero(cells.astype(np.uint8)))
-    return np.asarray(cv2.fillConvexPoly(np.zeros(cells.shape, np.uint8), corners, 1) > 0)

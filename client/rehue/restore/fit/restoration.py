@@ -153,10 +153,6 @@ def _fit_mismatch(
     return with_pieces(chain.from_iterable(pieces)), list(map(with_pieces, pieces))
 
 
-def _placement(match: Match) -> Floats:
-    return np.asarray(match.homography @ box_matrix(match.box))
-
-
 def _without_fades(correction: RestoreCorrection) -> RestoreCorrection:
     """Carry the objects' corrections past their edges, where a tight crop would show the fade as a rim."""
     if not isinstance(correction, LightCorrection):
@@ -178,7 +174,7 @@ def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, i
 
     if model is Model.LINEAR:
         return fit_linear(places(match.points), differences)
-    quadrants = project(_placement(match), 0.25 + SQUARE / 2)
+    quadrants = project(match.placement, 0.25 + SQUARE / 2)
     return fit_piecewise(places(match.points), differences, places(quadrants))
 
 

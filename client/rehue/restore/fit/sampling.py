@@ -8,13 +8,15 @@ import numpy as np
 from rehue.restore.fit.backdrop import find_backdrop
 from rehue.restore.fit.balance import Pairs
 from rehue.restore.fit.editions import as_photographed
-from rehue.restore.fit.marks import convex_hull, find_marks
+from rehue.restore.fit.marks import find_marks
 from rehue.restore.fit.paper import patch_means
 from rehue.restore.fit.view import ObjectView, comparable
+from rehue.restore.verify.identity import convex_hull
 from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.color import to_floats
 from rehue_shared.images import Preview
+from rehue_shared.wire.match import PATCH
 
 MARK_WEIGHT = 0.2  # higher holds marks closer to their strength in the photo, and bends the fields around them
 PALE = 0.85  # where the reference is this bright, white in the photo is its paper and not glare
@@ -68,7 +70,7 @@ def _cell_pairs(view: ObjectView, share: Floats | Mask) -> Pairs:
 def keypoint_colors(preview: Preview, match: Match) -> tuple[Floats, Floats]:
     """The (n, 3) mean colors around a match's keypoints, in the photo and in the reference."""
     assert match.colors is not None, "scenes and the paper's models are matched with the reference's colors"
-    size = match.patch * max(1, 1 / match.aspect), match.patch * max(1, match.aspect)
+    size = PATCH * max(1, 1 / match.aspect), PATCH * max(1, match.aspect)
     return patch_means(preview.pixels, match.points, match.homography, size), to_floats(match.colors)
 
 

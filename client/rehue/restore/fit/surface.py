@@ -12,10 +12,11 @@ import numpy as np
 
 from rehue.corrections.outline import Side, Sides, extent
 from rehue.restore.fit.backdrop import blank_corners, connected_to, find_backdrop, surrounds
-from rehue.restore.fit.marks import convex_hull, magnitude, stands_out
+from rehue.restore.fit.marks import magnitude, stands_out
 from rehue.restore.fit.outline import find_edges
 from rehue.restore.fit.view import ObjectView, view_object
 from rehue.restore.found import Shape
+from rehue.restore.verify.identity import convex_hull
 from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.geometry import SQUARE, centers, project

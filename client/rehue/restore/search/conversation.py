@@ -134,6 +134,8 @@ def _find_another(findings: Findings, whole: View) -> bool:
 
 def _confirm(findings: Findings, whole: View, confirmation: Confirmation) -> None:
     """Put the reference that a person has named in the place of whatever was found there."""
+    if confirmation == Confirmation(None):
+        findings.matches, findings.failures, findings.undecided = [], [], []
     outline = None if confirmation.outline is None else np.array(confirmation.outline)
     match = _placed(findings, whole, confirmation.reference, outline) if confirmation.reference else None
     places = [each for each in (outline, match.outline if match else None) if each is not None]

@@ -59,10 +59,10 @@ class Identity:
 
 def silhouette(swatch: Swatch) -> Mask:
     """Return a swatch's cells without a white backdrop: the convex hull of all others."""
-    return swatch.opaque & hull_of(swatch.opaque & (swatch.pixels.min(axis=2) < WHITE))
+    return swatch.opaque & convex_hull(swatch.opaque & (swatch.pixels.min(axis=2) < WHITE))
 
 
-def hull_of(mask: Mask) -> Mask:
+def convex_hull(mask: Mask) -> Mask:
     """Fill a mask's convex hull."""
     hull = np.zeros(mask.shape, np.uint8)
     if mask.any():
@@ -93,7 +93,7 @@ def identify(seen: Floats, swatch: Swatch, shown: Mask, distinctive: Mask | None
     is_solid = (comparison.differing & ~face).sum() > OTHER_FACE * body.sum()
     face = face if is_solid else body
     area = max(int((shown & face).sum()), 1)
-    weight = np.where(hull_of(comparison.agreeing & face), 1, OUTSIDE)
+    weight = np.where(convex_hull(comparison.agreeing & face), 1, OUTSIDE)
     contradiction = (against * weight)[large & face].sum() / area
     disagreeing = recolored | (against > 0.5)
     if distinctive is not None:

@@ -12,7 +12,7 @@ from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.geometry import SQUARE, cells_of_object, homography_to, in_view, is_plausible, project
 from rehue_shared.images import Preview
 from rehue_shared.swatch import Box, Swatch, box_matrix
-from rehue_shared.wire.match import PATCH, Offer
+from rehue_shared.wire.match import Offer
 
 # Each bound lies between what a shared banner or title reaches and what heavy glare leaves of a true match.
 AGREEMENT_ALONE = 0.55  # the pixels suffice, however few features matched
@@ -58,8 +58,6 @@ class Match:
     swatch: Swatch | None
     colors: Bytes | None
     """(n, 3) the reference's mean colors around `points`, for scenes and the paper's models."""
-    patch: float = PATCH
-    """The side of the squares that `colors` are the means of, as a fraction of the reference's longer side."""
     confidence: float = 1.0
     """0..1: how sure it is that the photo shows this reference."""
     is_scene: bool = False

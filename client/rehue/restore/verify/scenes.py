@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from rehue.restore.verify.identity import hull_of
+from rehue.restore.verify.identity import convex_hull
 from rehue.restore.verify.match import Match
 from rehue.restore.verify.photo import Photo
 from rehue_shared.arrays import Floats, Mask
@@ -90,7 +90,7 @@ def examine_scene(match: Match, offer: Offer, photo: Photo) -> Match | None:
     among[row[borne_out], column[borne_out]] = True
     on_plane = cv2.findHomography(offer.points[borne_out], partners[borne_out], cv2.RANSAC, PARALLAX)[1]
     depth = 0.0 if on_plane is None else 1 - on_plane.mean()
-    among = hull_of(among) & comparison.detailed
+    among = convex_hull(among) & comparison.detailed
     spread = among.sum() / max(comparison.detailed.sum(), shown.size / 4)
     breadth = np.sqrt(max(np.linalg.eigvalsh(np.cov(partners[borne_out].T))[0], 0))
     within = float(comparison.correlation[among].mean()) if among.any() else 0.0
