@@ -83,7 +83,7 @@ class Table:
     @cached_property
     def _levels(self) -> Integers:
         """The pair that each symbol stands for."""
-        return np.column_stack(np.divmod(np.arange(len(self.codes)), 2 * self.limit + 1)) - self.limit
+        return np.asarray(np.column_stack(np.divmod(np.arange(len(self.codes)), 2 * self.limit + 1)) - self.limit)
 
     @cached_property
     def _by_prefix(self) -> Integers:
