@@ -1,6 +1,6 @@
 """How the adjustment of `auto` is painted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -82,12 +82,12 @@ def _backlight(preview: Bytes, adjusted: Floats, stops: float, size: Size) -> Li
     brightness, most = _brightness(adjusted), backlight_gain(stops)
     below_white = brightness.clip(0, _NEAR_WHITE)
     shares = (lift(below_white, backlight_gain(stops * measure_mask(preview))) - 1) / (lift(below_white, most) - 1)
-    slope, offset = (_Enlarged(plane, size) for plane in _local_lines(brightness, shares))
+    lines = _Enlarged(_local_lines(brightness, shares), size)
 
     def share(brightness: Floats, top: int) -> Floats:
-        shares = slope.rows(top, len(brightness))
+        shares, offset = lines.rows(top, len(brightness))
         shares *= brightness
-        shares += offset.rows(top, len(brightness))
+        shares += offset
         return shares
 
     return Lift(_brightness, partial(lift, gain=most), share)
@@ -110,15 +110,17 @@ def _local_lines(guide: Floats, values: Floats) -> tuple[Floats, Floats]:
 
 
 class _Enlarged:
-    """A plane, interpolated to another size: across at once, and down as its rows are asked for."""
+    """Planes, interpolated to another size: across at once, and down as their rows are asked for."""
 
-    def __init__(self, plane: Floats, size: Size) -> None:
-        self._wide = cv2.resize(plane, (size[0], len(plane)))
-        centers = (np.arange(size[1], dtype=np.float32) + 0.5) * (len(plane) / size[1])
-        self._places = (centers - 0.5).clip(0, len(plane) - 1)
+    def __init__(self, planes: Sequence[Floats], size: Size) -> None:
+        height = len(planes[0])
+        self._wide = np.array([cv2.resize(plane, (size[0], height)) for plane in planes])
+        centers = (np.arange(size[1], dtype=np.float32) + 0.5) * (height / size[1])
+        self._places = (centers - 0.5).clip(0, height - 1)
 
     def rows(self, top: int, count: int) -> Floats:
+        """Return (planes, count, width)."""
         places = self._places[top : top + count]
         first = int(places[0])
-        near = self._wide[first : int(places[-1]) + 2]
-        return tent_weights(places - first, len(near)) @ near
+        near = self._wide[:, first : int(places[-1]) + 2]
+        return tent_weights(places - first, near.shape[1]) @ near

@@ -58,5 +58,5 @@ class Sampled:
     def spread(self, near: slice, shares: Floats, blocks: slice, width: int) -> Floats:
         """Return (rows, width, channels) values from the first of `blocks` on, for what `Lattice.between` gave."""
         ends = self._ends[near, blocks]
-        ends = (shares @ ends.reshape(len(ends), -1)).reshape(len(shares), *ends.shape[1:])
+        ends = (shares @ ends.reshape(len(ends), -1)).reshape(-1, ends.shape[2])
         return np.asarray((ends @ self._across).reshape(len(shares), -1, self._channels)[:, :width])

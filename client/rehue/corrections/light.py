@@ -102,7 +102,7 @@ class ColorChange:
     def __init__(self, response: Response, balance: Balance, width: int) -> None:
         self._respond = response.prepare(width)
         start = np.minimum(balance.apply(np.full(3, HIGHLIGHT, np.float32)), 0.999)
-        self._lowest_highlight = start.max()
+        self._highlight = tuple(start.tolist())
         self._whiteness = np.column_stack([np.diag(1 / (1 - start)), -start / (1 - start)])
 
     def apply(self, colors: Floats, fields: tuple[Floats, Floats] | None = None) -> Floats:
@@ -114,14 +114,19 @@ class ColorChange:
             result *= fields[0]
             result -= fields[1]
         _not_negative(result)  # or it would pass for a color outside sRGB
-        if brightest > self._lowest_highlight:
-            # Darkened with its neighbors, blown glare would look like a smudge.
-            red, green, blue = cv2.split(cv2.transform(within, self._whiteness))
-            spared = smoothstep(_not_negative(cv2.min(cv2.min(red, green), blue)))
-            cv2.accumulateProduct(within - result, cv2.cvtColor(spared, cv2.COLOR_GRAY2RGB), result)
+        if brightest > max(self._highlight):
+            left, _, width, _ = cv2.boundingRect(cv2.inRange(within, self._highlight, (1, 1, 1)))
+            if width:
+                self._spare_highlights(within[:, left : left + width], result[:, left : left + width])
         if within is not colors:
             result += colors - within
         return result
+
+    def _spare_highlights(self, colors: Floats, result: Floats) -> None:
+        """Fade a result back to its colors toward white. Darkened with its neighbors, glare would be a smudge."""
+        red, green, blue = cv2.split(cv2.transform(colors, self._whiteness))
+        spared = smoothstep(_not_negative(cv2.min(cv2.min(red, green), blue)))
+        cv2.accumulateProduct(colors - result, cv2.cvtColor(spared, cv2.COLOR_GRAY2RGB), result)
 
 
 class _Layer:
