@@ -9,6 +9,7 @@ import numpy as np
 from rehue_shared.arrays import Bytes, Floats, Integers, Mask
 from rehue_shared.choices import FeatureKind
 from rehue_shared.errors import require_extra
+from rehue_shared.heap import keep_freed_memory
 from rehue_shared.images import Preview
 
 DESCRIPTOR_LENGTHS = {FeatureKind.SIFT: 128, FeatureKind.SURF: 64}
@@ -18,6 +19,8 @@ _SURF_ZOOM = 2.0  # OpenCV's SIFT doubles the image by itself, so this gives SUR
 _SURF_WINDOW = 1.5  # mahotas weights the descriptor narrowly; widened so, half as many again match
 _SURF_BORDER = 100  # added pixels, without which mahotas drops the keypoints near the edge
 _SURF_FEATURES = 1000  # the strongest are described; more take time and are never sent
+
+keep_freed_memory()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import platform
 import time
 
 TRIM_SECONDS = 1  # how long freed memory stays resident, against the page faults of taking it again
+_LARGEST_BLOCK = 24 * 2**20
 _M_ARENA_MAX = -8  # of <malloc.h>
 
 
@@ -18,6 +19,15 @@ def share_one_heap() -> None:
     if _has_glibc() and "MALLOC_ARENA_MAX" not in os.environ:
         os.environ["MALLOC_ARENA_MAX"] = "1"  # read only when a process starts
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def keep_freed_memory() -> None:
+    """Let the heap keep some tens of freed megabytes, so that SIFT's pyramid and a painter's strips can reuse them.
+
+    glibc gives memory back once more is free than twice the largest block freed so far. Faulting those pages in
+    again costs SIFT a sixth of its time, and a strip up to four fifths.
+    """
+    bytes(_LARGEST_BLOCK)  # never touched, so never resident
 
 
 def keep_trimming() -> None:

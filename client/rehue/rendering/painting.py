@@ -6,6 +6,7 @@ import numpy as np
 from rehue.corrections.base import Correction, Lift, Painter
 from rehue_shared.arrays import Floats
 from rehue_shared.color import LUMA_WEIGHTS
+from rehue_shared.heap import keep_freed_memory
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.preview import color_channels
 from rehue_shared.images.profiles.spaces import SRGB, ColorSpace
@@ -13,12 +14,10 @@ from rehue_shared.images.profiles.tables import full_scale, quantize
 from rehue_shared.images.raster import Raster
 from rehue_shared.images.writing import Layout
 
-STRIP_PIXELS = 2**16  # 800 KB of floats: larger strips leave the cache, and smaller ones spend their time in Python
+STRIP_PIXELS = 2**17  # 1.5 MB of floats: larger strips leave the cache, and smaller ones spend their time in Python
 ALL = slice(None)
 
-# glibc gives freed memory back once it exceeds twice the largest block freed so far. Until that is more than a strip's
-# arrays, each strip may fault its pages in anew, at up to five times the cost. This block is never touched.
-np.empty(8 * 2**20, np.uint8)
+keep_freed_memory()
 
 
 class FloatPainter:
