@@ -4,12 +4,11 @@ Only the directions of edges are compared. Every edge counts alike, so a strong 
 picture within it, and light and camera hardly matter.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from rehue_shared.arrays import Floats, Mask
+from rehue_shared.records import record
 
 PHOTO_NOISE = 0.008  # a change from cell to cell below this may be the sensor's
 SWATCH_NOISE = 0.02  # and this the swatch's coding error
@@ -20,7 +19,7 @@ DETAIL = 0.22  # the mean square of the edges, of at most 1, from which a window
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-@dataclass(frozen=True)
+@record
 class Comparison:
     """(rows, columns) maps of a picture against a reference's swatch."""
 

@@ -1,7 +1,6 @@
 """Local features of a reduced copy: RootSIFT, or SURF as the paper has it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,6 +10,7 @@ from rehue_shared.choices import FeatureKind
 from rehue_shared.errors import require_extra
 from rehue_shared.heap import keep_freed_memory
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 
 DESCRIPTOR_LENGTHS = {FeatureKind.SIFT: 128, FeatureKind.SURF: 64}
 _SIFT_CONTRAST = 0.015  # low enough for a pale painting; more candidates cost only time, as the best are picked after
@@ -23,7 +23,7 @@ _SURF_FEATURES = 1000  # the strongest are described; more take time and are nev
 keep_freed_memory()
 
 
-@dataclass(frozen=True)
+@record
 class Features:
     """Keypoints and their descriptors, one row each."""
 

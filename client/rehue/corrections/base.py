@@ -10,10 +10,11 @@ import cv2
 from rehue_shared.arrays import Floats
 from rehue_shared.images import Source
 from rehue_shared.images.profiles.tables import Step
+from rehue_shared.records import record
 from rehue_shared.value import Value
 
 
-@dataclass(frozen=True)
+@record
 class Patch:
     """A step that depends on a pixel's place, and changes nothing outside a window."""
 
@@ -23,7 +24,7 @@ class Patch:
     columns: slice
 
 
-@dataclass(frozen=True)
+@record
 class Lift:
     """A step that brightens. Each color has its own full gain, and each place gets a share of that."""
 

@@ -27,6 +27,7 @@ from rehue_shared.images.refusals import reporting_memory
 from rehue_shared.images.stored import BAND_ROWS, Encoding
 from rehue_shared.images.writing import ABILITIES, Abilities, Canvas, Layout, Writer, fidelity_for, fit_tags
 from rehue_shared.parallel import in_order
+from rehue_shared.records import record
 
 _THREADED_PIXELS = 2**19  # below this, starting threads costs more than they save
 _DECODED_SURPLUS = 2  # JPEG's own reduction is a crude filter, so the last halving is left to a good one
@@ -53,7 +54,7 @@ class Encoded:
         return f"Encoded(data=<{len(self.data)} bytes>, format={self.format!r}, dropped={self.dropped!r})"
 
 
-@dataclass(frozen=True)
+@record
 class _Job:
     """What to do to a raster, and what its pixels should be like afterward."""
 

@@ -17,6 +17,7 @@ from rehue_shared.choices import Model, Space
 from rehue_shared.codec import Codec
 from rehue_shared.images import Source
 from rehue_shared.limits import MAX_OBJECTS
+from rehue_shared.records import record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +38,7 @@ class RestoreOptions:
     confirmed: tuple[Confirmation, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Restored:
     """What was found in a photo. Without a match there is no recipe, and the message says why."""
 

@@ -1,7 +1,6 @@
 """What the library keeps of a reference in order to find it: postings, features for verification, and a swatch."""
 
 import struct
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -17,6 +16,7 @@ from rehue_shared.codec.descriptors import COEFFICIENTS
 from rehue_shared.errors import StorageError, TooFewFeaturesError
 from rehue_shared.features import Features, extract_features
 from rehue_shared.images import Preview, Source
+from rehue_shared.records import record
 from rehue_shared.swatch import encode_swatch
 from rehue_shared.wire.match import PATCH
 
@@ -35,7 +35,7 @@ _HEADER = struct.Struct("<Bf")  # version, aspect
 _ROW = np.dtype([("keypoint", "u1", 4), ("color", "u1", 3), ("coefficients", "i1", COEFFICIENTS)])
 
 
-@dataclass(frozen=True)
+@record
 class Entry:
     """A reference as the store indexes it."""
 
@@ -48,7 +48,7 @@ class Entry:
     swatch: bytes
 
 
-@dataclass(frozen=True)
+@record
 class StoredFeatures:
     """A reference's features, as verification reads them."""
 

@@ -1,13 +1,12 @@
 """The geometric check for what is not flat: two views of a scene or a solid share a fundamental matrix."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from rehue_server.retrieval.keypoints import TWIST, Keypoints, agree
 from rehue_server.retrieval.verification import FARTHEST, Verified, one_to_one, ratio_test
 from rehue_shared.arrays import Floats, Integers
+from rehue_shared.records import record
 
 MOST_PAIRS = 300  # the closest are compared with each other, which takes time by the square
 NEARBY = 0.25  # in the reference's longer side: within this, even a deep scene moves about alike
@@ -19,7 +18,7 @@ CLOSE = 0.05  # sure pairs within this distance have about equal say in a predic
 REACH, STRAY = 0.025, 0.15  # how far a prediction may miss: this much, and this share of the way to a sure pair
 
 
-@dataclass(frozen=True)
+@record
 class Pairs:
     """Features that show the same points of one rigid scene."""
 

@@ -12,6 +12,7 @@ from rehue_server.retrieval.verification import Verified, in_fractions, squared_
 from rehue_server.retrieval.voting import Effort, shortlist
 from rehue_shared.arrays import Floats, Integers
 from rehue_shared.geometry import is_plausible
+from rehue_shared.records import record
 from rehue_shared.wire.match import MatchRequest
 from rehue_shared.wire.reader import tag_of
 
@@ -38,7 +39,7 @@ PROMISING = 7  # inliers that earn this, which chance seldom reaches
 AMPLE = 60  # inliers that need no more
 
 
-@dataclass(frozen=True)
+@record
 class Finding:
     """A reference of the shortlist, held against the photo's features."""
 

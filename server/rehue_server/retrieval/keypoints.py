@@ -1,10 +1,9 @@
 """Keypoints in the complex plane, where turning and scaling is a product, and their packed form."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rehue_shared.arrays import Bytes, Floats, Integers, Mask
+from rehue_shared.records import record
 
 TWIST = 0.6  # how far two estimates of a change of size and angle may differ, as a share of either
 SKEW = 0.45  # how far a tilted view may stray from a similarity, as a share of the distance between two keypoints
@@ -19,7 +18,7 @@ def extent(aspect: float) -> Floats:
     return np.array([min(1, aspect), min(1, 1 / aspect)])
 
 
-@dataclass(frozen=True)
+@record
 class Keypoints:
     """Keypoints in units of their image's longer side."""
 

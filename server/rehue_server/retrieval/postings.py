@@ -8,12 +8,13 @@ import numpy as np
 
 from rehue_server.retrieval.vocabulary import Vocabulary
 from rehue_shared.arrays import Bytes, Integers, Mask
+from rehue_shared.records import record
 
 if TYPE_CHECKING:
     from rehue_server.retrieval.originals import Originals
 
 
-@dataclass(frozen=True)
+@record
 class Postings:
     """The features of live references that fell on the words asked for, one row each, in any order."""
 

@@ -5,7 +5,6 @@ it stands.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -19,6 +18,7 @@ from rehue_server.retrieval.voting import Effort, shortlist
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.comparison import SWATCH_NOISE, compare
 from rehue_shared.geometry import SQUARE, head_on, in_view, is_plausible, project
+from rehue_shared.records import record
 from rehue_shared.swatch import Swatch
 from rehue_shared.wire.match import DISTINCTIVE_SIDE
 
@@ -34,7 +34,7 @@ _FEWEST = 8  # inliers between two references
 _ALIGNED = 0.03  # scans of one template lie this close to each other, and then are best taken as they are
 
 
-@dataclass(frozen=True)
+@record
 class Relation:
     """How another reference compares with one."""
 

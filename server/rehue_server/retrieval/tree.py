@@ -1,13 +1,13 @@
 """The vocabulary tree: nested k-means centers whose leaves are the visual words."""
 
 import struct
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from rehue_shared.arrays import Floats, Integers
 from rehue_shared.codec.descriptors import COEFFICIENTS
+from rehue_shared.records import record
 from rehue_shared.wire.reader import Reader
 
 _SUBSTEPS = 16  # coefficients lie within 8 steps of zero, so a signed byte holds 16ths of a step
@@ -24,7 +24,7 @@ def from_substeps(substeps: Integers) -> Floats:
     return np.multiply(substeps, np.float32(1 / _SUBSTEPS), dtype=np.float32)
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Tree:
     """A full tree. Child c of node p is node p * branches + c of the next level."""
 

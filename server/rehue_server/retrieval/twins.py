@@ -1,7 +1,6 @@
 """Answering a request for twins: find where they differ, and cut that window out of each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -12,6 +11,7 @@ from rehue_server.retrieval.relatives import TWIN, family
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.comparison import blur, likeness, regions
 from rehue_shared.geometry import from_pixels, head_on, in_view
+from rehue_shared.records import record
 from rehue_shared.swatch import Box, box_matrix
 from rehue_shared.wire.reader import tag_of
 from rehue_shared.wire.twins import MAX_PATCH_SIDE, MAX_PATCHES, TwinsReply, TwinsRequest
@@ -23,14 +23,14 @@ MARGIN = 0.03  # around what differs, in longer sides: shared detail there lines
 PATCH_PIXELS, ALL_PIXELS = 2_000, 30_000  # the least for one patch, and what a few may take together
 
 
-@dataclass(frozen=True)
+@record
 class _Twin:
     candidate: Candidate
     homography: Floats
     """From fractions of the reference that was asked about to fractions of this one."""
 
 
-@dataclass(frozen=True)
+@record
 class _Difference:
     homography: Floats
     """The twin's, refined on the pixels."""

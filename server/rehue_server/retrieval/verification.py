@@ -1,12 +1,11 @@
 """The ratio test and the geometric check of one candidate."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from rehue_server.retrieval.keypoints import TWIST, Keypoints, agree, extent
 from rehue_shared.arrays import Floats, Integers
+from rehue_shared.records import record
 
 RATIO = 0.85  # looser than Lowe's 0.8, as the geometry that follows is strict
 FARTHEST = 20.0  # squared distance of two descriptors, in steps, beyond which they hardly ever show the same point
@@ -20,7 +19,7 @@ _CELLS = 16  # along the longer side, for measuring area
 _PRIOR = np.diag([STIFFNESS, STIFFNESS, 0, STIFFNESS, STIFFNESS, 0, FLATNESS, FLATNESS])
 
 
-@dataclass(frozen=True)
+@record
 class Verified:
     """Where a reference lies in the photo."""
 

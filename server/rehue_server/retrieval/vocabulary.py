@@ -2,20 +2,20 @@
 
 import hashlib
 import struct
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from rehue_server.retrieval.tree import Tree
 from rehue_shared.codec import Codec
+from rehue_shared.records import record
 from rehue_shared.wire.reader import Reader
 
 SHIPPED_VOCABULARY = Path(__file__).with_name("sift.vocabulary")
 _MAGIC, _VERSION = b"RHV", 1
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Vocabulary:
     """All that is learned for matching."""
 

@@ -8,6 +8,7 @@ from rehue_server.retrieval.codes import code_distances, code_keypoints, offset_
 from rehue_server.retrieval.keypoints import Keypoints, agree
 from rehue_server.retrieval.postings import Index
 from rehue_shared.arrays import Bytes, Floats, Integers
+from rehue_shared.records import record
 
 FARTHEST = 30  # of 96 bits: codes that differ in more hardly ever show the same point, and dropping them saves time
 WIDTH = 16.0  # in bits: how fast a vote weakens with the distance between codes
@@ -28,7 +29,7 @@ class Effort:
     """References whose votes are checked against each other."""
 
 
-@dataclass(frozen=True)
+@record
 class Votes:
     """Features of references that are like one of the photo's, one row each."""
 

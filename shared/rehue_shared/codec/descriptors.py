@@ -2,7 +2,6 @@
 
 import hashlib
 import struct
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from rehue_shared.choices import FeatureKind
 from rehue_shared.codec.huffman import BAND, Table, windows_of
 from rehue_shared.errors import MessageError
 from rehue_shared.features import DESCRIPTOR_LENGTHS
+from rehue_shared.records import record
 from rehue_shared.wire.reader import Reader
 
 COEFFICIENTS = 32  # more tell features apart a little better, for about a bit each
@@ -22,7 +22,7 @@ _KINDS = (FeatureKind.SIFT, FeatureKind.SURF)
 _STEP = 0.175  # of the coefficients' root total variance: a finer step costs bits that more features would use better
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Codec:
     """Turns descriptors into coefficients, in units of the quantizer's step, and those into bytes."""
 

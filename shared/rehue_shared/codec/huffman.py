@@ -4,7 +4,6 @@ Most coefficients carry little more than a bit, where a code of whole bits waste
 neighboring coefficients, and each band of coefficients of like variance has a table of its own.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ from dahuffman.huffmancodec import HuffmanCodec, PrefixCodec
 
 from rehue_shared.arrays import Integers
 from rehue_shared.errors import MessageError
+from rehue_shared.records import record
 from rehue_shared.wire.reader import Reader
 
 BAND = 8  # coefficients that share a table
@@ -22,7 +22,7 @@ _RAREST = 2**-16  # the least share that a symbol is trained with, which keeps e
 _PADDING = {-1: (8, 0)}  # dahuffman fills the last byte from this "end" code
 
 
-@dataclass(frozen=True)
+@record
 class Table:
     """The code of each pair (a, b) of levels in -limit..limit, at index (a + limit) * (2 * limit + 1) + b + limit."""
 

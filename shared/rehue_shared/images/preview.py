@@ -1,7 +1,5 @@
 """The small sRGB copy of a picture that all analysis works on."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -11,13 +9,14 @@ from rehue_shared.images.orientation import Size, turned
 from rehue_shared.images.profiles.spaces import SRGB
 from rehue_shared.images.profiles.tables import quantize
 from rehue_shared.images.raster import Raster
+from rehue_shared.records import record
 
 _GRAY_SPREAD = 3  # between the channels of a pixel: what compression adds to a gray picture
 _ROWS = 64  # reduced at a time
 _COLORED_SHARE = 0.005  # of the pixels: more than stray ones, less than a red umbrella in a gray street
 
 
-@dataclass(frozen=True)
+@record
 class Preview:
     """A small upright copy of a picture."""
 

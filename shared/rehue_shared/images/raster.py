@@ -1,7 +1,7 @@
 """Decoded pixels in a known color space, handed out upright."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -14,6 +14,7 @@ from rehue_shared.images.orientation import Size, turn, turned, upright_band
 from rehue_shared.images.profiles.icc import color_model
 from rehue_shared.images.profiles.spaces import SRGB, ColorSpace, space_of
 from rehue_shared.images.profiles.tables import full_scale
+from rehue_shared.records import record
 
 
 def fitted(size: Size, side: int) -> Size:
@@ -22,7 +23,7 @@ def fitted(size: Size, side: int) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-@dataclass(frozen=True)
+@record
 class Raster:
     """Pixels as they are stored. Those that are still to be decoded can be read only once."""
 

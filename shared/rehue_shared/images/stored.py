@@ -9,6 +9,7 @@ from rehue_shared.images.attachments.auxiliary import Auxiliary
 from rehue_shared.images.attachments.motion import Motion
 from rehue_shared.images.libvips import Pixels
 from rehue_shared.images.metadata.tags import Tags
+from rehue_shared.records import record
 
 BAND_ROWS = 64
 """Rows written at a time: whole JPEG blocks, and at the greatest width still few enough for one restart interval."""
@@ -30,7 +31,7 @@ class Fidelity:
     """The bytes a pixel of a HEIC photo, which tells no quality."""
 
 
-@dataclass(frozen=True)
+@record
 class Stored:
     """A picture as its file holds it, not yet decoded or turned upright."""
 
@@ -53,7 +54,7 @@ class Stored:
     """The names of what else the file holds, which no output carries."""
 
 
-@dataclass(frozen=True)
+@record
 class Encoding:
     """How to write pixels, and what to write beside them."""
 

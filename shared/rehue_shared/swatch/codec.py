@@ -7,7 +7,6 @@ the content. That is what a least-squares fit wants, and what a codec made for t
 import struct
 import zlib
 from bisect import bisect_left
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from rehue_shared.arrays import Bytes, Floats, Integers, Mask
 from rehue_shared.color import OPPONENT_AXES
 from rehue_shared.errors import MessageError
+from rehue_shared.records import record
 from rehue_shared.swatch import entropy
 from rehue_shared.swatch.bars import Box, box_matrix, object_box
 
@@ -29,7 +29,7 @@ SOLID = 0.9  # the share of a cell that must be opaque for it to count
 _HEADER = struct.Struct(f">B4B2B3BB{3 * BANDS // 2}sH")  # version, box, size, mean, step, spreads, length of the mask
 
 
-@dataclass(frozen=True)
+@record
 class Swatch:
     """A reference's object, in a few cells."""
 

@@ -2,7 +2,6 @@
 
 import struct
 from collections import Counter
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -13,6 +12,7 @@ from rehue_shared.codec import Codec
 from rehue_shared.codec.positions import cells_of, centers_of, decode_shapes, encode_cells, encode_shapes, read_cells
 from rehue_shared.errors import CodecMismatchError, UsageError
 from rehue_shared.limits import MAX_FEATURES, MAX_NAME_BYTES
+from rehue_shared.records import record
 from rehue_shared.wire import twins
 from rehue_shared.wire.documents import Document
 from rehue_shared.wire.reader import Reader, pack_text
@@ -34,7 +34,7 @@ _FIELDS, _TWINS, _DISTINCTIVE, _PAIRS = (1 << bit for bit in range(4))
 _CORNER_UNIT = 4096  # in 16 bits, a corner may lie 8 photos away
 
 
-@dataclass(frozen=True)
+@record
 class MatchRequest:
     """A photo's features. They travel as a set: decoded, they are rounded and sorted by position."""
 
@@ -115,7 +115,7 @@ class Outcome(IntEnum):
     """A reference matches in a small part only, as a shared banner does."""
 
 
-@dataclass(frozen=True)
+@record
 class Offer:
     """A reference that passed the geometric check, with the evidence."""
 
@@ -201,7 +201,7 @@ class Offer:
         )
 
 
-@dataclass(frozen=True)
+@record
 class MatchReply:
     """The references that the photo seems to show, most inliers first, or why there is none."""
 

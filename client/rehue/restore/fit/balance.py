@@ -5,7 +5,6 @@ that was never sampled differently from those that were. What varies with the sh
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from rehue.restore.found import Shape
 from rehue_shared.arrays import Floats
 from rehue_shared.color import luma, to_floats
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 
 ROUNDS = 6  # of reweighting
 OUTLYING = 1.5  # in median errors: pairs past this soon lose their weight
@@ -52,7 +52,7 @@ TOP = 0.998  # the quantile of a photo's brightest color: what lies above are gl
 _SURVEY = 96  # samples along the photo's longer side
 
 
-@dataclass(frozen=True)
+@record
 class Pairs:
     """Colors of the photo, and of the reference at the same places."""
 
@@ -69,7 +69,7 @@ class Pairs:
         return cls(*(np.concatenate(arrays) for arrays in zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-@dataclass(frozen=True)
+@record
 class _Estimate:
     """wanted = exposure × (seen × exp(cast)) ** gamma."""
 

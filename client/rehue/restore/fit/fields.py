@@ -8,6 +8,7 @@ import numpy as np
 
 from rehue.corrections.grid import evaluate, spline_basis
 from rehue_shared.arrays import Floats
+from rehue_shared.records import record
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Smoothness:
     """For each cell: draws the field toward zero where nothing else decides it."""
 
 
-@dataclass(frozen=True)
+@record
 class Fitted:
     """One field."""
 

@@ -4,8 +4,6 @@ The reference is fitted to the photo here, not the photo to the reference. That 
 no term of its own to hide behind, and what is left over is the mark as the photo shows it.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -14,6 +12,7 @@ from rehue.restore.fit.fields import Smoothness, fit_fields
 from rehue.restore.fit.response import fit_response
 from rehue.restore.verify.identity import convex_hull
 from rehue_shared.arrays import Bytes, Floats, Mask
+from rehue_shared.records import record
 
 STIFF = Smoothness(spans=3, slope=0.15, bend=0.5)  # too stiff to bend around a mark, and so around glare too
 ROUNDS = 6  # with fewer, some of the light is left over and taken for marks
@@ -35,7 +34,7 @@ _BLOCK = np.ones((3, 3), np.uint8)
 _MEAN = np.full(3, 1 / 3, np.float32)
 
 
-@dataclass(frozen=True)
+@record
 class Marks:
     """What the photo shows that neither the reference nor the light explains."""
 

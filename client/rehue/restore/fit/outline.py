@@ -4,14 +4,13 @@ A step in the correction is invisible on an edge of the photo, and a seam anywhe
 a crisp object. So each side snaps to the photo's edge if there is one, and fades slowly only if there is none.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from rehue.corrections.outline import CRISP, INSET, Side, Sides
 from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.geometry import head_on, in_view, reduce_for
+from rehue_shared.records import record
 
 INWARD, OUTWARD = 0.02, 0.08  # how far from the reference's border an edge is sought, as shares of the object
 NEARNESS = 0.03  # an edge this far away counts half
@@ -24,7 +23,7 @@ _MARGIN = round(OUTWARD * _SAMPLES) + 1
 _SOUGHT = _MARGIN + round(INWARD * _SAMPLES)
 
 
-@dataclass(frozen=True)
+@record
 class Edges:
     """What the photo shows along a reference's border."""
 

@@ -1,7 +1,7 @@
 """Turn the objects found in a photo into its correction."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -27,6 +27,7 @@ from rehue_shared.errors import UsageError
 from rehue_shared.geometry import SQUARE, head_on, in_view, project
 from rehue_shared.images import Preview
 from rehue_shared.options import DEFAULT_MARGIN
+from rehue_shared.records import record
 from rehue_shared.swatch import box_matrix
 
 _GLARE_SAMPLES = 128  # along each side of the object
@@ -35,7 +36,7 @@ _Corrections = tuple[RestoreCorrection, Sequence[RestoreCorrection]]
 """For the whole photo, and for a crop of each object."""
 
 
-@dataclass(frozen=True)
+@record
 class Crop:
     """One object's own picture."""
 
@@ -44,7 +45,7 @@ class Crop:
     """None for a scene, which has nothing to crop."""
 
 
-@dataclass(frozen=True)
+@record
 class Restoration:
     """What a recipe and a report need from the fit."""
 

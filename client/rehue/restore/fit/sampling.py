@@ -1,7 +1,5 @@
 """The colors that a fit aims at: a flat object's cells with its marks on them, or pairs of colors for the balance."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -16,6 +14,7 @@ from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.color import to_floats
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 from rehue_shared.wire.match import PATCH
 
 MARK_WEIGHT = 0.2  # higher holds marks closer to their strength in the photo, and bends the fields around them
@@ -25,7 +24,7 @@ SLACK = 1.0  # in cells: a blur that calms the swatch's noise, and forgives the 
 CELLS_IN_A_PAIR = 12  # neighboring cells, once blurred, tell no more than one keypoint's patch does
 
 
-@dataclass(frozen=True)
+@record
 class ObjectSample:
     """All that a fit needs to know of one flat object. Arrays are (rows, columns) like the swatch's."""
 

@@ -5,7 +5,7 @@ homography, and the photo has an edge where the object ends. All else gets the b
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.geometry import SQUARE, centers, project
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 from rehue_shared.swatch import Box, Swatch, box_matrix
 
 # The more of the detail agrees, the less edge is needed. Glare takes from the detail alone, and depth from both.
@@ -43,7 +44,7 @@ _FEWEST_CELLS = 8  # along each side of an object, for fields to be fitted to it
 _BLOCK = np.ones((3, 3), np.uint8)
 
 
-@dataclass(frozen=True)
+@record
 class Surface:
     """What a match has been shown to be."""
 

@@ -1,6 +1,5 @@
 """An object as the photo shows it, cell by cell beside its swatch."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -14,6 +13,7 @@ from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.color import luma, to_floats
 from rehue_shared.geometry import OVERSAMPLING, head_on, in_view, reduce_for, to_cells
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 from rehue_shared.swatch import Swatch
 
 BORDER_WEIGHT = 0.1  # the outermost cells often hold a bit of the table, or of the scanner's lid
@@ -24,7 +24,7 @@ CODING_ERROR = 0.02  # contrast below this may be the swatch's own
 AGREEING = 0.6  # the correlation within a window that unrelated pictures seldom reach
 
 
-@dataclass(frozen=True)
+@record
 class ObjectView:
     """The photo where a swatch lies. Arrays are (rows, columns) like the swatch's, unless said otherwise."""
 

@@ -1,7 +1,7 @@
 """The conversation with the server about one photo: its main object, any others, and a person's last word."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from rehue_shared.codec import Codec
 from rehue_shared.geometry import SQUARE, homography_to, project
 from rehue_shared.images import Preview, Source
 from rehue_shared.limits import MAX_OBJECTS
+from rehue_shared.records import record
 from rehue_shared.swatch import box_matrix
 from rehue_shared.wire.match import Outcome
 
@@ -56,7 +57,7 @@ _PLACING = 6  # inliers that place a reference which a person has named
 _LIKE = 0.3  # of its detail: with less seen, and few inliers, the person has slipped
 
 
-@dataclass(frozen=True)
+@record
 class Search:
     """What a photo was found to show."""
 

@@ -1,6 +1,6 @@
 """Narrowing a reference's near twins down to one, a window at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rehue.restore.search.exchange import Exchange
 from rehue.restore.verify.match import Match
@@ -8,6 +8,7 @@ from rehue.restore.verify.photo import Photo
 from rehue.restore.verify.twins import Reading, read_window
 from rehue_shared.arrays import Bytes
 from rehue_shared.errors import MessageError
+from rehue_shared.records import record
 from rehue_shared.wire.twins import TwinsReply, TwinsRequest
 
 WINDOWS = 5  # the most that are read for one object
@@ -15,7 +16,7 @@ UNDECIDED = 3  # windows in a row that tell nothing, after which no other is lik
 PAGES = 4  # replies for one window: the second nearly always has the right twin, however many there are
 
 
-@dataclass(frozen=True)
+@record
 class Verdict:
     """The names of the twins that the photo may show, the likeliest first."""
 

@@ -3,8 +3,6 @@
 Both steps compare local contrast only, which uneven light, glare and a color cast leave in place.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -22,6 +20,7 @@ from rehue_shared.geometry import (
     to_cells,
 )
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 from rehue_shared.swatch import Swatch
 
 BLURS = (2.0, 1.0, 0.5)  # in cells, coarse to fine: the first sets how far off the start may be
@@ -36,7 +35,7 @@ DISAGREEING = 0.3  # the mean squared error of contrast at which an area has a q
 CHANCE = 0.3  # unrelated pictures often correlate this well within a window
 
 
-@dataclass(frozen=True)
+@record
 class Alignment:
     """Where a reference lies in a photo, and whether it is really there."""
 

@@ -1,7 +1,5 @@
 """Whether an aligned photo shows this very object, and not another that was printed from the same template."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -10,6 +8,7 @@ from rehue_shared.arrays import Floats, Mask
 from rehue_shared.color import luma
 from rehue_shared.comparison import PHOTO_NOISE, SWATCH_NOISE, Comparison, compare, edges, regions
 from rehue_shared.geometry import centers
+from rehue_shared.records import record
 from rehue_shared.swatch import Swatch
 
 STICKER = 0.035  # of the object: a smaller region may be a sticker or a stain, however many there are
@@ -28,7 +27,7 @@ COLORFUL = 0.06  # the distance from gray at which a hue can be trusted
 TURNED = 1.2  # in radians of hue
 
 
-@dataclass(frozen=True)
+@record
 class Identity:
     """What the pixels say for and against a reference. Shares are of the object in view."""
 

@@ -1,6 +1,6 @@
 """An offer of the server's, held against the photo's own pixels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from rehue.restore.verify.photo import Photo, grown
 from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.geometry import SQUARE, cells_of_object, homography_to, in_view, is_plausible, project
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 from rehue_shared.swatch import Box, Swatch, box_matrix
 from rehue_shared.wire.match import Offer
 
@@ -35,7 +36,7 @@ ACCEPTED = 0.5  # every accepted match has at least this confidence, and every o
 _PIXELS_PER_CELL = 6  # of the photo, for a swatch's cell
 
 
-@dataclass(frozen=True)
+@record
 class Match:
     """A reference laid over the photo, with the evidence for it."""
 

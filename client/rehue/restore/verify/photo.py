@@ -1,18 +1,17 @@
 """The photo under search, at whatever resolution a part of it needs."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from rehue_shared.arrays import Floats
 from rehue_shared.images import Preview, Source
+from rehue_shared.records import record
 from rehue_shared.swatch import box_matrix
 
 SIDES = (1024, 1600, 2560)  # of the larger copies, each of which costs a decode. The last serves 64 cards
 
 
-@dataclass(frozen=True)
+@record
 class Window:
     """A part of the photo."""
 

@@ -1,17 +1,16 @@
 """What the photo would show if it showed a reference: a rough model of light and camera, for judging differences."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rehue_shared.arrays import Floats
 from rehue_shared.geometry import centers
+from rehue_shared.records import record
 
 OUTLYING = 0.06  # the error at which a cell has half its say
 _REGULARIZATION = np.diag([1e-3, 1e-3, 0.05, 0.05, 0.05])  # a plain gain and offset where little is known
 
 
-@dataclass(frozen=True)
+@record
 class Photometry:
     """For each channel a parabola, whose gain changes evenly across the object."""
 

@@ -4,7 +4,7 @@ A scene may differ from its reference in large parts, and so may two prints of o
 A print has an outline, or a frame. And what two views share is spread over the picture, with nothing else within it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -26,6 +26,7 @@ from rehue_shared.geometry import (
     to_cells,
 )
 from rehue_shared.images import Preview
+from rehue_shared.records import record
 from rehue_shared.swatch import Swatch, box_matrix
 from rehue_shared.wire.match import Offer
 
@@ -39,7 +40,7 @@ BENDING = 0.15  # the distance in the reference over which the warp may change
 _CELLS, _BAND = 48, 8  # along a side, and how far to either side of it an edge is looked for
 
 
-@dataclass(frozen=True)
+@record
 class Spread:
     """The least that a scene's pairs must reach. Each is more than a banner, a title or a block of text gives."""
 

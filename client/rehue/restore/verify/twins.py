@@ -1,7 +1,6 @@
 """Which of some near twins the photo shows, judged in a window where they differ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -13,6 +12,7 @@ from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.color import luma, to_floats
 from rehue_shared.comparison import blur, likeness
 from rehue_shared.geometry import SQUARE, cells_of_object, centers, in_view, is_plausible, project
+from rehue_shared.records import record
 from rehue_shared.swatch import Box, box_matrix
 
 BLURS = (0.6, 1.0, 1.6, 2.4)  # in a patch's pixels: how much softer than the reference the photo may be
@@ -29,7 +29,7 @@ MISFIT = 0.6  # of the evened-out contrast: the most that the photo's strokes ma
 FACE_MISFIT = 1.2  # for a solid, the mean error over the mean difference: its twins were shot from other angles
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     """What one window says."""
 

@@ -6,7 +6,6 @@ A posting is a row of bytes: the reference's id (uint32, little-endian), then th
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -16,6 +15,7 @@ import numpy as np
 from rehue_server.retrieval.entry import Entry
 from rehue_shared.arrays import Bytes, Integers
 from rehue_shared.errors import StorageError
+from rehue_shared.records import record
 
 ID_BYTES = 4
 _SPAN_ROWS = 2**18  # read at a time when walking a whole segment: memory against calls
@@ -37,7 +37,7 @@ def references_of(rows: Bytes) -> Integers:
     return rows[:, :ID_BYTES].view("<u4")[:, 0]
 
 
-@dataclass(frozen=True)
+@record
 class SortedPostings:
     """(n,) ascending words, and their (n, row_bytes) postings."""
 
@@ -61,7 +61,7 @@ class SortedPostings:
         return cls.sort(np.concatenate([entry.words for entry in entries.values()]), np.hstack([ids, codes]))
 
 
-@dataclass(frozen=True)
+@record
 class Directory:
     """The rows of `words[i]` are `starts[i]` up to `starts[i + 1]`. `members` are the references' ids, ascending."""
 
@@ -130,7 +130,7 @@ class Directory:
         return np.repeat(self.starts.astype(np.min_scalar_type(self.rows)), np.append(gaps, 1))
 
 
-@dataclass(frozen=True)
+@record
 class Segment:
     """A directory, and the means to fetch rows by number from wherever they lie."""
 

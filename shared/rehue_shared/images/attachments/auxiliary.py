@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rehue_shared.images.attachments.gain import AppleGain, IsoGain, gain_from_bytes, gain_from_xmp
 from rehue_shared.images.libvips import Pixels
@@ -12,6 +12,7 @@ from rehue_shared.images.metadata.rdf import Tree, packet_of
 from rehue_shared.images.metadata.tags import Tags
 from rehue_shared.images.orientation import Size
 from rehue_shared.images.refusals import damaged
+from rehue_shared.records import record
 
 GAIN_MAP, DEPTH_MAP, MATTES = "gain map", "depth map", "mattes"
 MAX_AUXILIARIES = 16  # a portrait from an iPhone has about half as many
@@ -25,7 +26,7 @@ _CALIBRATION = re.compile("Intrinsic|Extrinsic|LensDistortion")
 _MAX_HEADROOM = 2**16
 
 
-@dataclass(frozen=True)
+@record
 class Auxiliary:
     """One auxiliary image."""
 

@@ -5,7 +5,7 @@ Parsed here because their decoders each tell only a part of it.
 
 import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -31,6 +31,7 @@ from rehue_shared.images.orientation import Size, turn
 from rehue_shared.images.profiles.standards import profile_of_codes
 from rehue_shared.images.refusals import animation_error
 from rehue_shared.images.stored import Fidelity, Stored
+from rehue_shared.records import record
 
 _SEQUENCES = {b"avis", b"msf1", b"hevc", b"hevx"}
 _PICTURES = (b"av01", b"hvc1", b"grid", b"jpeg")
@@ -42,7 +43,7 @@ _RGB_MATRIX = 0  # no conversion to luma and chroma, which only lossless files s
 _UNSPECIFIED = b"\0\2\0\2\0\2"  # primaries, transfer and matrix
 
 
-@dataclass(frozen=True)
+@record
 class Primary:
     """The primary picture of a file."""
 
