@@ -3,11 +3,9 @@
 import shutil
 import statistics
 import sys
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -16,15 +14,18 @@ from color_matcher import ColorMatcher
 from benchmarks.enhancement_figures import run_rawtherapee
 from benchmarks.formats import PHOTO as ULTRA_HDR_PHOTO
 from benchmarks.harness import CORES, Table, race
+from benchmarks.retrieval.trials import Photo, one_thread, search
 from benchmarks.speed.bench import QUALITY, Bench, Fault, call
 from rehue.enhance.adjustments import PREVIEW_SIDE, find_adjustments
+from rehue.restore import PREVIEW_SIDE as SEARCHED_SIDE
+from rehue_server.store import open_store
 from rehue_shared.choices import Method
 from rehue_shared.images import open_image
 from rehue_shared.images.containers.jpeg_stream import read_picture
 from rehue_shared.parallel import in_order
 
 _FOLDER_PHOTOS = 24
-_SEARCHED_PHOTOS = 24  # of known covers, and as many of strangers
+_SEARCHED_PHOTOS = 75  # of known covers, and as many of strangers
 _BARE_SCRIPT = (
     f"import sys, cv2; cv2.imwrite(sys.argv[2], cv2.imread(sys.argv[1]), [cv2.IMWRITE_JPEG_QUALITY, {QUALITY}])"
 )
@@ -40,8 +41,8 @@ def beside_peers(bench: Bench) -> Table:
         f"12 MP JPEGs that really get changed, with {bench.client.references.page().total:,} references. Median wall "
         f"time, the jobs taking turns; every JPEG is written at quality {QUALITY}. The floor is OpenCV's `imread` and "
         "`imwrite`. ImageMagick runs as a process on each core. MKL includes the floor, and is handed the right "
-        "reference. Strangers and known covers are 1,024 pixels long, and their times are means without the server's. "
-        "Commands start from compiled bytecode, as installed ones do.",
+        "reference. Strangers and known covers are 1,024 pixels long, and their times are the client's CPU time for "
+        "the search alone, on one thread. Commands start from compiled bytecode, as installed ones do.",
         ("Path", "rehue, ms", "Beside", "ms", "Ratio", "Target"),
         [row for part in parts for row in part(bench)],
     )
@@ -124,26 +125,19 @@ def _cold(bench: Bench) -> list[Row]:
 
 
 def _strangers(bench: Bench) -> list[Row]:
-    service, count = bench.client.service, _SEARCHED_PHOTOS if bench.setup.full else _SEARCHED_PHOTOS // 4
-    match, on_server = service.match, list[float]()
-
-    def timed_match(body: bytes) -> bytes:
-        start = time.perf_counter()
-        reply = match(body)
-        on_server.append(time.perf_counter() - start)
-        return reply
-
-    def client_seconds(photo: Path) -> float:
-        on_server.clear()
-        start = time.perf_counter()
-        bench.client.restore(photo)
-        return time.perf_counter() - start - sum(on_server)
-
+    count = _SEARCHED_PHOTOS if bench.setup.full else _SEARCHED_PHOTOS // 10
     folders = (sorted((bench.setup.data / "restore" / name).iterdir()) for name in ("strangers", "photos"))
     pairs = zip(*(photos[:: len(photos) // count][:count] for photos in folders), strict=True)
-    with patch.object(service, "match", timed_match):
-        stranger, known = map(statistics.mean, zip(*(map(client_seconds, pair) for pair in pairs), strict=True))
-    return [_row("Refuse a stranger", stranger, "find and fit a known cover", known, "≤ 4")]
+    with one_thread(), open_store(bench.setup.library()) as store:
+
+        def seconds(path: Path) -> float:
+            return search(Photo(open_image(path).preview(SEARCHED_SIDE), ()), store.index()).client_seconds
+
+        strangers, known = zip(*(map(seconds, pair) for pair in pairs), strict=True)
+    return [
+        _row(f"Refuse a stranger, {name}", average(strangers), "find a known cover", average(known), "≤ 4")
+        for name, average in (("median", statistics.median), ("mean", statistics.fmean))
+    ]
 
 
 def _server(bench: Bench) -> list[Row]:
