@@ -59,6 +59,11 @@ def luma(colors: Floats | Bytes) -> Floats:
     return colors @ LUMA_WEIGHTS
 
 
+def to_gray(colors: Floats) -> Floats:
+    """Return colors (..., 3) with their luma in all three channels."""
+    return np.repeat(luma(colors)[..., None], 3, axis=-1)
+
+
 def largest_channel(colors: NDArray[Element]) -> NDArray[Element]:
     """Return HSV's value (...) of colors (..., 3). Many times faster than a maximum along the last axis."""
     largest: NDArray[Element] = np.maximum(np.maximum(colors[..., 0], colors[..., 1]), colors[..., 2])

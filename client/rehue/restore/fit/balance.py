@@ -14,6 +14,7 @@ from rehue.restore.found import Shape
 from rehue_shared.arrays import Floats
 from rehue_shared.color import luma, to_floats
 from rehue_shared.images import Preview
+from rehue_shared.quantiles import median, quantile
 from rehue_shared.records import record
 
 ROUNDS = 6  # of reweighting
@@ -145,7 +146,7 @@ def _for_scene(pairs: Pairs, photo: Floats) -> Balance:
 
     level, gamma = float(luma(photo).mean()) + 1e-3, estimate.gamma**related
     change = estimate.exposure * level ** (estimate.gamma - 1)
-    needed = float(np.median([1, change, WELL_EXPOSED / level]))
+    needed = float(median(np.array([1, change, WELL_EXPOSED / level])))
     change = needed * (change / needed) ** (related if change > needed else same_shoot**2)
     return _spare_highlights(_balance(cast, gamma, change / level ** (gamma - 1)), photo, related)
 
@@ -189,7 +190,7 @@ def _spare_highlights(balance: Balance, photo: Floats, closeness: float) -> Bala
     """
     brightest = BRIGHTEST_AROUND + closeness * (BRIGHTEST_IN_A_SHOOT - BRIGHTEST_AROUND)
     colors = balance.model_copy(update={"exposure": 1}).apply(photo)
-    most = brightest / (float(np.quantile(luma(colors), 1 - BRIGHT_SHARE)) + 1e-3)
-    exposure, top = min(balance.exposure, max(1, most)), float(np.quantile(colors.max(axis=1), TOP))
-    white = 1 if np.quantile(photo.max(axis=1), TOP) >= CLIPPED else max(top / CLIPPED, 1 / exposure)
+    most = brightest / (float(quantile(luma(colors), 1 - BRIGHT_SHARE)) + 1e-3)
+    exposure, top = min(balance.exposure, max(1, most)), float(quantile(colors.max(axis=1), TOP))
+    white = 1 if quantile(photo.max(axis=1), TOP) >= CLIPPED else max(top / CLIPPED, 1 / exposure)
     return balance.model_copy(update={"exposure": round(exposure, 4), "white": round(white, 4)})

@@ -14,6 +14,7 @@ from rehue.restore.fit.view import ObjectView
 from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.color import luma
 from rehue_shared.geometry import centers
+from rehue_shared.quantiles import median, quantile
 
 ROUNDS = 6  # of reweighting
 OUTLYING = 1.5  # in median errors: cells past this soon lose their weight
@@ -44,7 +45,7 @@ def as_photographed(view: ObjectView) -> tuple[ObjectView, Mask]:
     predicted, counted = _rigid_fit(view), view.weight >= view.weight.max() / 2
     residual = predicted - view.reference
     errors = magnitude(residual)
-    least = max(OTHER_INK, STANDS_OUT * float(np.median(errors[counted])))
+    least = max(OTHER_INK, STANDS_OUT * float(median(errors[counted])))
     counted[:RIM] = counted[-RIM:] = counted[:, :RIM] = counted[:, -RIM:] = False
     printed = (errors > least) & counted & (_other_hue(predicted, view.reference) | _other_detail(predicted, view))
     # Strokes join into words, and lone cells along the picture's own edges drop out.
@@ -91,7 +92,7 @@ def _rigid_fit(view: ObjectView) -> Floats:
     predicted = (seen + 0.05) * np.quantile(ratios, 0.5, axis=(0, 1), weights=weight, method="inverted_cdf") - 0.05
     for _ in range(ROUNDS):
         errors = magnitude(cv2.GaussianBlur(predicted - reference, (3, 3), 0.7))
-        robust = weight / (1 + (errors / (OUTLYING * max(float(np.median(errors[counted])), 0.01))) ** 2) ** 2
+        robust = weight / (1 + (errors / (OUTLYING * max(float(median(errors[counted])), 0.01))) ** 2) ** 2
         weighted = terms * robust.repeat(3)
         solution = np.linalg.solve(weighted @ terms.T + 1e-5 * robust.sum() * np.eye(12), weighted @ reference.ravel())
         predicted = (solution.astype(np.float32) @ terms).reshape(seen.shape)
@@ -122,7 +123,7 @@ def _other_detail(predicted: Floats, view: ObjectView) -> Mask:
 
 def _panel(residual: Floats, patch: Mask) -> tuple[slice, slice] | None:
     """The rectangle within a patch that is off by one color all over, and no longer just outside. Else None."""
-    color = np.median(residual[patch], axis=0)
+    color = median(residual[patch])
     share = residual @ color / (color @ color)
     alike = patch & (magnitude(residual - color) < EVEN * magnitude(color))
     if alike.mean() < SMALLEST:
@@ -138,5 +139,5 @@ def _panel(residual: Floats, patch: Mask) -> tuple[slice, slice] | None:
     around[grown(2)], around[grown(1)] = True, False
     # Glare and shade change all channels alike, so a panel that is only lighter or darker needs a cleaner outline.
     filled, left_over = LIKE_LIGHT if abs(color.mean()) > NEUTRAL * magnitude(color) else COLORED
-    abrupt = around.any() and np.quantile(share[around], 0.75) < left_over
+    abrupt = around.any() and quantile(share[around], 0.75) < left_over
     return grown(1) if abrupt and alike[grown(0)].mean() >= filled else None

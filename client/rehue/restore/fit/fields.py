@@ -1,7 +1,6 @@
 """Fit smooth fields over an object by penalized least squares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +10,7 @@ from rehue_shared.arrays import Floats
 from rehue_shared.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Smoothness:
     """How freely a field may vary. The penalties are in cells' worth of squared error."""
 

@@ -10,6 +10,7 @@ from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.errors import UsageError
 from rehue_shared.geometry import SQUARE, head_on, is_plausible, project, reduce_for
 from rehue_shared.images import Preview
+from rehue_shared.quantiles import median
 from rehue_shared.swatch import box_matrix
 
 # Distances are in samples, of which the object's shorter side has SAMPLES.
@@ -64,7 +65,7 @@ def _trim(pixels: Bytes, placement: Floats, aspect: float) -> tuple[Floats, floa
 def _side_depth(view: Floats) -> float:
     """How far the table reaches over the left border, near the top left corner. NaN if it cannot be told."""
     stretch = view[OUTSIDE + SAMPLES // 12 : OUTSIDE + SAMPLES // 3, : OUTSIDE + MISPLACED]
-    return _edge_depth(np.median(stretch, axis=0))
+    return _edge_depth(median(stretch))
 
 
 def _radius(view: Floats, depths: Floats) -> float:

@@ -12,6 +12,7 @@ from rehue.restore.fit.fields import Smoothness, fit_fields
 from rehue.restore.fit.response import fit_response
 from rehue.restore.verify.identity import convex_hull
 from rehue_shared.arrays import Bytes, Floats, Mask
+from rehue_shared.quantiles import median
 from rehue_shared.records import record
 
 STIFF = Smoothness(spans=3, slope=0.15, bend=0.5)  # too stiff to bend around a mark, and so around glare too
@@ -94,7 +95,7 @@ def magnitude(difference: Floats) -> Floats:
 def _in_usual_errors(difference: Floats, weight: Floats, least: float) -> Floats:
     """Each cell's difference, as a multiple of the median over the cells that count."""
     size = magnitude(difference)
-    return size / max(float(np.median(size[weight >= weight.max() / 2])), least)
+    return size / max(float(median(size[weight >= weight.max() / 2])), least)
 
 
 def _patches(cells: Mask) -> Bytes:

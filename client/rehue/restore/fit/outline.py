@@ -10,6 +10,7 @@ import numpy as np
 from rehue.corrections.outline import CRISP, INSET, Side, Sides
 from rehue_shared.arrays import Bytes, Floats, Mask
 from rehue_shared.geometry import head_on, in_view, reduce_for
+from rehue_shared.quantiles import median, quantile
 from rehue_shared.records import record
 
 INWARD, OUTWARD = 0.02, 0.08  # how far from the reference's border an edge is sought, as shares of the object
@@ -57,9 +58,9 @@ def _snap(band: Bytes, shown: Mask) -> tuple[Side, float, float]:
         return Side(start=0, width=GRADUAL), 0, 0
     colors = cv2.blur(band[rows].astype(np.float32), (1, 3))
     across = np.abs(colors[:, 2:] - colors[:, :-2]).max(axis=2)
-    steps = np.median(across, axis=0)
+    steps = median(across)
     inside = shown[rows].sum(axis=0)[:-2]
-    texture = np.percentile(steps[inside >= inside.max() / 2], 33)
+    texture = quantile(steps[inside >= inside.max() / 2], 0.33)
     offsets = (_MARGIN - 1.5 - np.arange(_SOUGHT)) / _SAMPLES
     scores = (steps[:_SOUGHT] + 1) / (texture + 1) - 1
     best = int((scores / (1 + (offsets / NEARNESS) ** 2)).argmax())

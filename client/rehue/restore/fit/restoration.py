@@ -22,7 +22,7 @@ from rehue.restore.found import Shape
 from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats
 from rehue_shared.choices import Model, Space
-from rehue_shared.color import luma, to_lab
+from rehue_shared.color import to_gray, to_lab
 from rehue_shared.errors import UsageError
 from rehue_shared.geometry import SQUARE, head_on, in_view, project
 from rehue_shared.images import Preview
@@ -166,7 +166,7 @@ def _fit_pieces(preview: Preview, match: Match, model: Model, space: Space, *, i
     """Sample the mismatch at the keypoints (eq. 1), and fit the paper's model to it."""
     seen, wanted = keypoint_colors(preview, match)
     if intensity:
-        wanted = np.repeat(luma(wanted)[:, None], 3, axis=1)
+        wanted = to_gray(wanted)
     differences = to_lab(seen) - to_lab(wanted) if space is Space.LAB else seen - wanted
     height, width = preview.pixels.shape[:2]
 

@@ -21,6 +21,7 @@ from rehue.restore.verify.match import Match
 from rehue_shared.arrays import Floats, Mask
 from rehue_shared.geometry import SQUARE, centers, project
 from rehue_shared.images import Preview
+from rehue_shared.quantiles import median
 from rehue_shared.records import record
 from rehue_shared.swatch import Box, Swatch, box_matrix
 
@@ -136,13 +137,13 @@ def _has_hidden_border(view: ObjectView) -> bool:
     border[1:-1, 1:-1] = False
     if not (view.shown[border].all() and inside.any() and view.agreement(inside) >= WHOLE_DETAIL):
         return False
-    color = np.median(view.reference[border], axis=0)
+    color = median(view.reference[border])
     plain = magnitude(view.reference - color) < PLAIN
     if plain[border].mean() < WHOLE_EDGE or plain[inside & (distance < 1.5 * BORDER)].mean() > 0.5:
         return False
     terms = np.dstack([view.seen, np.ones_like(distance)])
     mapping = np.linalg.lstsq(terms[inside], view.reference[inside])[0]
-    return bool(magnitude(np.median(terms[border], axis=0) @ mapping - color) < 2 * PLAIN)
+    return bool(magnitude(median(terms[border]) @ mapping - color) < 2 * PLAIN)
 
 
 def _is_unevenly_lit(view: ObjectView) -> bool:

@@ -10,9 +10,10 @@ from rehue.restore.fit.marks import unexplained
 from rehue.restore.fit.response import fit_response
 from rehue.restore.verify.alignment import BLOWN
 from rehue_shared.arrays import Bytes, Floats, Mask
-from rehue_shared.color import luma, to_floats
+from rehue_shared.color import luma, to_floats, to_gray
 from rehue_shared.geometry import OVERSAMPLING, head_on, in_view, reduce_for, to_cells
 from rehue_shared.images import Preview
+from rehue_shared.quantiles import quantile
 from rehue_shared.records import record
 from rehue_shared.swatch import Swatch
 
@@ -90,17 +91,13 @@ def comparable(reference: Floats, seen: Floats, weight: Floats, *, gray: bool) -
     A gray reference may be a gray scan of a colored object. If the photo says so, its own colors stand.
     """
     if gray:
-        return _gray(reference)
-    if np.percentile(np.abs(reference - _gray(reference)), 99) >= COLORLESS:
+        return to_gray(reference)
+    if quantile(np.abs(reference - to_gray(reference)).ravel(), 0.99) >= COLORLESS:
         return reference
-    chroma, terms = seen - _gray(seen), terms_of(_gray(seen))
-    cast = fit_response(terms, seen, weight, regularization=1e-6).apply_to_terms(terms) - _gray(seen)
+    chroma, terms = seen - to_gray(seen), terms_of(to_gray(seen))
+    cast = fit_response(terms, seen, weight, regularization=1e-6).apply_to_terms(terms) - to_gray(seen)
     hues = np.linalg.norm(chroma - cast, axis=-1)[weight >= weight.max() / 2]
-    return reference + chroma if np.percentile(hues, 75) > COLORFUL else reference
-
-
-def _gray(colors: Floats) -> Floats:
-    return np.repeat(luma(colors)[..., None], 3, axis=-1)
+    return reference + chroma if quantile(hues, 0.75) > COLORFUL else reference
 
 
 def _nearby(values: Floats) -> Floats:

@@ -14,6 +14,7 @@ from rehue_shared.arrays import Floats
 from rehue_shared.geometry import SQUARE, project
 from rehue_shared.images import Preview
 from rehue_shared.limits import MAX_OBJECTS
+from rehue_shared.quantiles import median, quantile
 
 SMALL = 0.15  # an object that covers less of the photo is likely to have company
 ONE_OF_FOUR = 0.25
@@ -67,7 +68,7 @@ def _detail(preview: Preview) -> Floats:
     gray = cv2.cvtColor(preview.pixels, cv2.COLOR_RGB2GRAY)
     corners = np.sqrt(cv2.cornerMinEigenVal(np.sqrt(gray.astype(np.float32) / 255), 3).clip(min=0))
     return cv2.resize(
-        corners.clip(max=np.percentile(corners[::4, ::4], 90)), (_MAP_SIDE,) * 2, interpolation=cv2.INTER_AREA
+        corners.clip(max=quantile(corners[::4, ::4].ravel(), 0.9)), (_MAP_SIDE,) * 2, interpolation=cv2.INTER_AREA
     )
 
 
@@ -76,7 +77,7 @@ def _next_place(detail: Floats, known: Sequence[Match], taken: Sequence[Floats])
     for outline in taken:
         cv2.fillConvexPoly(free, np.rint(outline * _MAP_SIDE - 0.5).astype(np.int32), 0)
     outlines = np.array([match.outline for match in known])
-    usual = np.median(_means(detail, outlines))
+    usual = median(_means(detail, outlines))
     beside = np.array([project(match.placement, SQUARE + PITCH * _STEPS[:, None]) for match in known]).reshape(-1, 4, 2)
     amounts = _means(detail * free, beside) * (_means(free, beside) > 0.6)
     if amounts.max() > BUSY * usual:

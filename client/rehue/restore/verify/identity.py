@@ -5,9 +5,10 @@ import numpy as np
 
 from rehue.restore.verify.photometry import Photometry
 from rehue_shared.arrays import Floats, Mask
-from rehue_shared.color import luma
+from rehue_shared.color import luma, to_gray
 from rehue_shared.comparison import PHOTO_NOISE, SWATCH_NOISE, Comparison, compare, edges, regions
 from rehue_shared.geometry import centers
+from rehue_shared.quantiles import quantile
 from rehue_shared.records import record
 from rehue_shared.swatch import Swatch
 
@@ -76,9 +77,9 @@ def identify(seen: Floats, swatch: Swatch, shown: Mask, distinctive: Mask | None
     photometry = Photometry.fit(seen, swatch.pixels, comparison.correlation.clip(0, 1) ** 4 * shown + 1e-4)
     places = centers(*shown.shape[::-1])
     excess = seen - photometry.predict(swatch.pixels, places)
-    recolored = shown & body & _recolored(seen, seen - excess, photometry.predict(_gray(swatch.pixels), places))
+    recolored = shown & body & _recolored(seen, seen - excess, photometry.predict(to_gray(swatch.pixels), places))
     # Glare outshines the object's own white, which a title bar in another color does not.
-    white = np.percentile((seen - excess).min(axis=2), 97)
+    white = quantile((seen - excess).min(axis=2).ravel(), 0.97)
     highlights = (excess.min(axis=2) > BRIGHTER[1]) & (seen.min(axis=2) > np.clip(white + BRIGHTER[1], *GLARE_CORE))
     against, large = np.zeros(shown.shape), np.zeros_like(shown)
     for region in regions(comparison.differing):
@@ -141,10 +142,6 @@ def _recolored(seen: Floats, predicted: Floats, neutral: Floats) -> Mask:
     ours, theirs = ((red + 1j * yellow) for red, yellow in (_chroma(seen - neutral), _chroma(predicted - neutral)))
     turned = (np.minimum(np.abs(ours), np.abs(theirs)) > COLORFUL) & (np.abs(np.angle(ours * theirs.conj())) > TURNED)
     return cv2.morphologyEx(turned.astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)) > 0
-
-
-def _gray(cells: Floats) -> Floats:
-    return np.repeat(luma(cells)[..., None], 3, axis=2)
 
 
 def _unexplained(region: Mask, seen: Floats, wanted: Floats, excess: Floats, highlights: Mask) -> Floats:
