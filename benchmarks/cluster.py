@@ -21,7 +21,8 @@ from benchmarks.harness import Plot, Setup, Table
 from benchmarks.load import running
 from benchmarks.neighbors import compare
 from benchmarks.nodes import Node, running_nodes
-from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.restore import PREVIEW_SIDE
+from rehue.restore.search.conversation import find_objects
 from rehue.transport.remote import RemoteService
 from rehue_server.retrieval.matcher import answer_match
 from rehue_server.store import OpenSearchOptions, Store, open_store

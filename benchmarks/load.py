@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from rehue import restore
 from rehue.enhance import adjustments
 from rehue.restore.search import conversation
 from rehue_shared.choices import Method, Model
@@ -53,7 +54,7 @@ def match_exchanges(service: Service, photos: Iterable[ImageInput]) -> Exchanges
     codec, ask = Codec.from_bytes(service.codec()), _recording(service.match, exchanges)
     for photo in photos:
         conversation.find_objects(
-            open_image(photo).preview(conversation.PREVIEW_SIDE), ask=ask, codec=codec, model=Model.LIGHT
+            open_image(photo).preview(restore.PREVIEW_SIDE), ask=ask, codec=codec, model=Model.LIGHT
         )
     return exchanges
 

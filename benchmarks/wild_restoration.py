@@ -15,7 +15,8 @@ from benchmarks.color_figures import WILD_SIDE, wild_figures
 from benchmarks.harness import Plot, Setup, Table
 from benchmarks.retrieval.trials import one_thread
 from rehue import Client
-from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.restore import PREVIEW_SIDE
+from rehue.restore.search.conversation import find_objects
 from rehue_server.retrieval.matcher import answer_match
 from rehue_server.retrieval.postings import Subset
 from rehue_server.store import open_store

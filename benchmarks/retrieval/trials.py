@@ -13,7 +13,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Setup
-from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.restore import PREVIEW_SIDE
+from rehue.restore.search.conversation import find_objects
 from rehue.restore.search.selection import CENTER, COARSE, extract, rank
 from rehue_server.retrieval.matcher import answer_match
 from rehue_server.retrieval.postings import Index

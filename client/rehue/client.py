@@ -22,13 +22,13 @@ from rehue_shared.cores import cores
 from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
 from rehue_shared.images import ImageInput, Source
-from rehue_shared.options import MAX_MARGIN, check_range, check_strength, choose, parse_pad
 from rehue_shared.parallel import in_order
 from rehue_shared.service import Service
 
 if TYPE_CHECKING:
     from rehue.enhance.job import Enhanced, Measurement
-    from rehue.restore.job import Restored, RestoreOptions
+    from rehue.restore.job import Restored
+    from rehue.restore.options import RestoreOptions
     from rehue.styles import Styles
     from rehue_shared.codec import Codec
 
@@ -118,30 +118,28 @@ class Client:
 
         With `reference`, match against that image alone, in this process. `margin` is in percent of the object.
         """
-        from rehue.restore.job import RestoreOptions
+        from rehue.restore.options import check_options
 
-        check_range("margin", margin or 0, 0, MAX_MARGIN)
-        if within and reference is not None:
-            raise UsageError("`within` names a folder of the library, and a one-off reference uses none. Drop one.")
-        unmatched = choose(Unmatched, unmatched)
-        options = RestoreOptions(
-            model=choose(Model, model),
-            space=choose(Space, space),
+        options = check_options(
+            has_reference=reference is not None,
+            model=model,
+            space=space,
             rectify=rectify,
             margin=margin,
             each=each,
-            pad=None if pad is None else parse_pad(pad),
-            within=within or "",
-            confirmed=tuple(confirmed),
+            pad=pad,
+            within=within,
+            confirmed=confirmed,
             colorize=colorize,
-            strength=check_strength(strength),
+            unmatched=unmatched,
+            strength=strength,
         )
         blank = untouched(photo, metadata=Metadata.NO_LOCATION)
         with nullcontext(self) if reference is None else self.for_reference(reference) as client:
             restored = client._restore(blank.source, options, blank.traffic)
         catalogued = sorted({found.reference for found in restored.objects if found.match.has_fields})
         result = _as_result(restored, blank, cache(partial(self._fields, catalogued, blank.traffic)))
-        return result if result.recipe else self._instead(result, unmatched, options.strength)
+        return result if result.recipe else self._instead(result, options.unmatched, options.strength)
 
     @overload
     def enhance(

@@ -8,6 +8,7 @@ import ctypes
 import os
 import platform
 import time
+from functools import cache
 
 TRIM_SECONDS = 1  # how long freed memory stays resident, against the page faults of taking it again
 _LARGEST_BLOCK = 24 * 2**20
@@ -21,6 +22,7 @@ def share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
+@cache
 def keep_freed_memory() -> None:
     """Let the heap keep some tens of freed megabytes, so that SIFT's pyramid and a painter's strips can reuse them.
 

@@ -7,17 +7,18 @@ from rehue_shared.errors import UsageError
 from rehue_shared.limits import MAX_NAME_BYTES
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}  # control characters, lone surrogates, line and paragraph separators
+_PATHS = ("reference", "folder")
 _MAX_PART_BYTES = 255  # the longest file name on common file systems
 
 
 def check_name(name: str, *, what: str) -> str:
     """Return the name in Unicode's composed form, in which equal-looking names are equal, or raise `UsageError`.
 
-    `what` is "reference", "style" or the like. A reference's name is a relative path with forward slashes, which
+    `what` is "reference", "style" or the like. A reference or a folder is a relative path with forward slashes, which
     stays inside the folder that it is exported to on any system. Other names have no slash.
     """
     name = unicodedata.normalize("NFC", name)
-    if fault := _text_fault(name) or (_path_fault(name) if what == "reference" else _word_fault(name)):
+    if fault := _text_fault(name) or (_path_fault(name) if what in _PATHS else _word_fault(name)):
         raise UsageError(f"{name[:80]!r} cannot name a {what}: {fault}. Choose another name.")
     return name
 

@@ -1,4 +1,4 @@
-"""Classes that only bundle arrays or functions, for which `==` would have no meaning."""
+"""Classes that bundle arrays, functions or settings, and that nothing compares by value."""
 
 from dataclasses import dataclass, field
 from typing import TypeVar, dataclass_transform

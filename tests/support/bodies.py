@@ -3,6 +3,7 @@
 from contextlib import closing
 from functools import cache
 
+from rehue import restore
 from rehue.enhance import adjustments
 from rehue.restore.search import conversation
 from rehue_server.service import LocalService
@@ -45,7 +46,7 @@ def match_body(name="astronaut", model=Model.LIGHT):
             bodies.append((is_match(reply), body))
             return reply
 
-        preview = open_image(shot(name)).preview(conversation.PREVIEW_SIDE)
+        preview = open_image(shot(name)).preview(restore.PREVIEW_SIDE)
         conversation.find_objects(preview, ask=ask, codec=default_codec(), model=model)
     return max(bodies, key=lambda asked: asked[0])[1]
 

@@ -1,6 +1,7 @@
 """The client's search against the real matcher."""
 
-from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.restore import PREVIEW_SIDE
+from rehue.restore.search.conversation import find_objects
 from rehue_server.library import Library
 from rehue_server.retrieval.matcher import answer_match
 from rehue_shared.choices import Model

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.restore import PREVIEW_SIDE
+from rehue.restore.search.conversation import find_objects
 from rehue_server.library import Library
 from rehue_server.retrieval.entry import Entry
 from rehue_server.retrieval.matcher import answer_match

@@ -49,6 +49,7 @@ class Batch:
         variants: int = 1,
         only_changed: bool = False,
         also_read: Sequence[Path] = (),
+        preloaded: Preloaded | None = None,
     ) -> None:
         if options.overwrite and options.skip_existing:
             raise UsageError("--overwrite and --skip-existing contradict each other. Give one.")
@@ -63,12 +64,7 @@ class Batch:
         )
         self._threads = min(options.jobs or cores(), len(self.found.inputs))
         self.attempts = Attempts(patient=len(self.found.inputs) > 1)
-        self._preloaded: Preloaded | None = None
-
-    def preload(self) -> None:
-        """If there is one photo, start to decode it, while the caller gets the job ready."""
-        if len(self.found.inputs) == 1 and not self.found.inputs[0].problem:
-            self._preloaded = Preloaded(self.found.inputs[0].path)
+        self._preloaded = preloaded
 
     def steps(self, job: Job | SeriesJob) -> int:
         """Tell how often `run` calls `advance`."""

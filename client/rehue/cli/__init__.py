@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 from rehue.cli.console import say
@@ -17,6 +18,7 @@ def main() -> None:
     """Run a command. Exit status: 0 all done, 1 some input failed, 2 wrong usage, 3 only some `no_match`."""
     gc.set_threshold(YOUNG_OBJECTS)
     atexit.register(gc.freeze)  # spares the collection at exit, too
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it reads every installed package's metadata
     limit_threads(LINEAR_ALGEBRA_THREADS)
     share_one_heap()
     try:

@@ -7,7 +7,7 @@ import typer
 
 from rehue.cli import photos, refs, styles
 from rehue.cli.parameters import Data, Server, connect
-from rehue.ui import DEFAULT_PORT, serve
+from rehue.ui import DEFAULT_HOST, DEFAULT_PORT, serve
 from rehue_shared import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -48,7 +48,7 @@ def demo(
 
 @app.command()
 def ui(
-    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your phone, behind a secret.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your phone, behind a secret.")] = DEFAULT_HOST,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = DEFAULT_PORT,
     allow_origin: Annotated[
         list[str] | None, typer.Option(metavar="ORIGIN", help="Let pages from this origin call the API. Repeatable.")

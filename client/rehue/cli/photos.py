@@ -2,16 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rehue.batch.options import BatchOptions, parse_settings, parse_spot
 from rehue.cli.parameters import Data, Paths, Server, connect, with_batch_options
 from rehue_shared.choices import Method, Model, Space, Unmatched
-from rehue_shared.errors import UsageError
 from rehue_shared.limits import MAX_VARIANTS
-from rehue_shared.options import MAX_MARGIN, check_range, check_strength, parse_pad
+from rehue_shared.options import check_strength
 
 if TYPE_CHECKING:
     from rehue.client import EnhanceArguments
@@ -27,10 +26,11 @@ def restore(
     model: Annotated[Model, typer.Option(help="global has no fields; the last two are the paper's.")] = Model.LIGHT,
     space: Annotated[Space, typer.Option(help="The color space of linear and piecewise.")] = Space.RGB,
     rectify: Annotated[bool, typer.Option("--rectify", help="Write the object cropped and head-on.")] = False,
-    each: Annotated[bool, typer.Option("--each", help="Write every object so, in reading order.")] = False,
+    each: Annotated[bool, typer.Option("--each", help="Write every object head-on, in reading order.")] = False,
     pad: Annotated[str | None, typer.Option(metavar="W:H", help="Center a crop on white, as in 1:1.")] = None,
     margin: Annotated[
-        float | None, typer.Option(metavar="PERCENT", help="Room around a crop. 2 with --rectify alone, and else 0.")
+        float | None,
+        typer.Option(metavar="PERCENT", help="Room around a crop. 2, but 0 for a rectangle under --each or --pad."),
     ] = None,
     within: Annotated[
         str | None, typer.Option(metavar="FOLDER", help="Match against this folder of the library only.")
@@ -41,33 +41,33 @@ def restore(
     data: Data = None,
 ) -> None:
     """Find the object in each photo among the references, and undo the light and the camera."""
+    from rehue.batch.preload import preload
+    from rehue.restore import PREVIEW_SIDE
+    from rehue.restore.options import check_options
+
+    arguments: dict[str, Any] = {
+        "model": model,
+        "space": space,
+        "rectify": rectify,
+        "margin": margin,
+        "each": each,
+        "pad": pad,
+        "within": within,
+        "colorize": colorize,
+        "unmatched": unmatched,
+        "strength": 1 if options.strength is None else options.strength,
+    }
+    check_options(has_reference=reference is not None, **arguments)
+    preloaded = preload(paths, PREVIEW_SIDE)  # before the slow imports
+
     from rehue.batch.run import Batch
     from rehue.cli.report import run_and_report
     from rehue.client import Client
 
-    check_range("margin", margin or 0, 0, MAX_MARGIN)
-    strength = check_strength(1 if options.strength is None else options.strength, "restore")
-    if pad is not None:
-        parse_pad(pad)
-    if within and reference:
-        raise UsageError("--within names a folder of the library, which --reference does not use. Drop one.")
-    batch = Batch(paths, options, has_references=True, each=each, also_read=[reference] if reference else [])
-    batch.preload()
+    also_read = [reference] if reference else []
+    batch = Batch(paths, options, has_references=True, each=each, also_read=also_read, preloaded=preloaded)
     with Client.for_reference(reference) if reference else connect(server, data, needs_library=True) as client:
-        job = partial(
-            client.restore,
-            model=model,
-            space=space,
-            rectify=rectify,
-            margin=margin,
-            each=each,
-            pad=pad,
-            within=within,
-            colorize=colorize,
-            unmatched=unmatched,
-            strength=strength,
-        )
-        run_and_report(batch, job, "Restoring", thumbnail=client.references.thumbnail)
+        run_and_report(batch, partial(client.restore, **arguments), "Restoring", thumbnail=client.references.thumbnail)
 
 
 @with_batch_options
@@ -98,9 +98,9 @@ def enhance(
     data: Data = None,
 ) -> None:
     """Make dull photos look their best, and leave good ones alone."""
-    from rehue.batch.run import Batch, SeriesJob
-    from rehue.cli.report import run_and_report
-    from rehue.enhance.job import check_options
+    from rehue.batch.preload import preload
+    from rehue.enhance.adjustments import PREVIEW_SIDE
+    from rehue.enhance.options import check_options
 
     arguments: EnhanceArguments = {
         "style": style,
@@ -111,8 +111,12 @@ def enhance(
         "gray": None if gray is None else parse_spot(gray),
     }
     check_options(series=series, **arguments)
-    batch = Batch(paths, options, variants=variants, only_changed=only_changed)
-    batch.preload()
+    preloaded = preload(paths, PREVIEW_SIDE)  # before the slow imports
+
+    from rehue.batch.run import Batch, SeriesJob
+    from rehue.cli.report import run_and_report
+
+    batch = Batch(paths, options, variants=variants, only_changed=only_changed, preloaded=preloaded)
     with connect(server, data) as client:
         if series:
             run_and_report(batch, SeriesJob(partial(client.measure, **arguments), client.plan_series), "Enhancing")

@@ -85,10 +85,10 @@ def _backlight(preview: Bytes, adjusted: Floats, stops: float, size: Size) -> Li
     lines = _Enlarged(_local_lines(brightness, shares), size)
 
     def share(brightness: Floats, top: int) -> Floats:
-        shares, offset = lines.rows(top, len(brightness))
-        shares *= brightness
-        shares += offset
-        return shares
+        slope, offset = lines.rows(top, len(brightness))
+        slope *= brightness
+        slope += offset
+        return np.asarray(slope)
 
     return Lift(_brightness, partial(lift, gain=most), share)
 
@@ -123,4 +123,4 @@ class _Enlarged:
         places = self._places[top : top + count]
         first = int(places[0])
         near = self._wide[:, first : int(places[-1]) + 2]
-        return tent_weights(places - first, near.shape[1]) @ near
+        return np.asarray(tent_weights(places - first, near.shape[1]) @ near)

@@ -1,41 +1,24 @@
 """Restoring one photo, from its preview to its recipe."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rehue.corrections.restoring import RestoreCorrection
 from rehue.recipe import Origin, Recipe
 from rehue.rendering import Frame
 from rehue.rendering.likeness import Likeness
+from rehue.restore import PREVIEW_SIDE
 from rehue.restore.fit.restoration import fit_restoration
-from rehue.restore.found import Candidate, Confirmation, FoundObject, outline_of
+from rehue.restore.found import Candidate, FoundObject, outline_of
 from rehue.restore.messages import restore_message
-from rehue.restore.search.conversation import PREVIEW_SIDE, find_objects
+from rehue.restore.options import RestoreOptions
+from rehue.restore.search.conversation import find_objects
 from rehue.restore.verify.match import Match
 from rehue.restore.verify.outlines import contest_a_place, reading_order
-from rehue_shared.choices import Model, Space
 from rehue_shared.codec import Codec
 from rehue_shared.images import Source
 from rehue_shared.limits import MAX_OBJECTS
 from rehue_shared.records import record
-
-
-@dataclass(frozen=True, kw_only=True)
-class RestoreOptions:
-    """The options of `Client.restore`, already checked."""
-
-    model: Model
-    space: Space
-    rectify: bool
-    margin: float | None
-    colorize: bool
-    strength: float
-    each: bool = False
-    pad: float | None = None
-    """The width over the height of the white ground that a crop is centered on."""
-    within: str = ""
-    """A folder of the library, or empty for all of it."""
-    confirmed: tuple[Confirmation, ...] = ()
 
 
 @record

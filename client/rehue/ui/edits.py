@@ -82,8 +82,6 @@ class Edits(Value):
         if changes.strength is not None:
             update["strengths"] = self.strengths | {job: changes.strength}
         if confirm := changes.confirm:
-            if confirm.outline is not None and len(confirm.outline) != 4:
-                raise UsageError("An outline has four corners.")
             others = [other for other in self.confirmed if not shares_place(other, confirm.outline)]
             update["confirmed"] = (*others, confirm)[-MAX_OBJECTS:]
         return self.model_copy(update=update)

@@ -1,7 +1,7 @@
 """From a request's features to the references that have a place in its photo."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from rehue_shared.wire.match import MatchRequest
 from rehue_shared.wire.reader import tag_of
 
 
-@dataclass(frozen=True)
+@record
 class Policy:
     """How a request is searched and what is worth offering. An offer that the client turns down wastes a swatch."""
 

@@ -57,7 +57,7 @@ def _named(name: str, index: Index) -> Candidate:
 def _within(folder: str, index: Index) -> Index:
     if not folder:
         return index
-    members = index.members(check_name(folder, what="reference"))
+    members = index.members(check_name(folder, what="folder"))
     if not len(members):
         raise NotFoundError(f"The library has no folder {folder!r}. `rehue refs list` shows the names.")
     return Subset(index, members)

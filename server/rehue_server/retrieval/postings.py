@@ -21,7 +21,7 @@ class Postings:
     asked: Integers
     """(n,) the place of each row's word in the array that was asked for. A word asked twice is answered twice."""
     references: Integers
-    """(n,) the id of each row's reference: any integer from 0 up."""
+    """(n,) the id of each row's reference. Stores count ids up, so an array as long as the highest is affordable."""
     codes: Bytes
     """(n, code_bytes) as in the reference's `Entry`. The rows need not be adjacent in memory."""
     lengths: Integers

@@ -1,7 +1,5 @@
 """The shortlist: each feature of the photo votes for the references that have a feature like it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rehue_server.retrieval.codes import code_distances, code_keypoints, offset_bits
@@ -17,7 +15,7 @@ _BATCH = 128  # features whose postings are held at once: memory and the cache a
 _LIKENESS = np.exp(-((np.arange(FARTHEST + 1) / WIDTH) ** 2))  # by distance
 
 
-@dataclass(frozen=True)
+@record
 class Effort:
     """How hard one request is searched. More finds harder photos, in proportionally more time."""
 

@@ -33,8 +33,6 @@ from rehue_shared.records import record
 from rehue_shared.swatch import box_matrix
 from rehue_shared.wire.match import Outcome
 
-PREVIEW_SIDE = 640
-
 FULL_SET = Attempt({FINE: 300, COARSE_EQUALIZED: 140, TINY_EQUALIZED: 50}, Question(thorough=True, dense=True))
 """The paper's models begin with this, for the colors at many points."""
 ATTEMPTS = (Attempt({COARSE: 44}), Attempt({FINE: 128}), FULL_SET)
@@ -85,7 +83,7 @@ def find_objects(
 
     Small objects and small differences are read from larger copies of `source`.
     """
-    exchange = Exchange(ask, codec, colors=model in (Model.LINEAR, Model.PIECEWISE), within=within.strip("/"))
+    exchange = Exchange(ask, codec, colors=model in (Model.LINEAR, Model.PIECEWISE), within=within)
     photo = Photo(preview, source)
     findings, whole = Findings(photo, exchange), View(photo.whole, exchange)
     _find_first(findings, whole)

@@ -1,7 +1,7 @@
 """One photo's requests: code them, count their bytes, and bring each reply's offers into the photo's coordinates."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rehue.restore.search.selection import request_of
 from rehue.restore.verify.photo import Window
@@ -9,13 +9,14 @@ from rehue_shared.codec import Codec
 from rehue_shared.errors import MessageError
 from rehue_shared.features import Features
 from rehue_shared.geometry import project
+from rehue_shared.records import record
 from rehue_shared.swatch import Swatch, decode_swatch
 from rehue_shared.wire.match import MAX_REJECTED, MatchReply, Offer
 from rehue_shared.wire.reader import tag_of
 from rehue_shared.wire.twins import TwinsReply, TwinsRequest
 
 
-@dataclass(frozen=True)
+@record
 class Question:
     """What a request asks of its features. `MatchRequest` explains the fields."""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from rehue.restore.search.exchange import Exchange, Question
 from rehue.restore.search.selection import CENTER, FINE, ExtractionOptions, extract, rank
@@ -14,6 +14,7 @@ from rehue.restore.verify.scenes import examine_scene, may_be_scene
 from rehue_shared.arrays import Floats
 from rehue_shared.features import Features
 from rehue_shared.geometry import SQUARE, project
+from rehue_shared.records import record
 from rehue_shared.swatch import Swatch
 from rehue_shared.wire.match import Offer
 
@@ -37,7 +38,7 @@ _MARGIN = 1.12  # features this close to an outline belong to the object's case 
 _FEWEST = 5  # features that any match needs
 
 
-@dataclass(frozen=True)
+@record
 class Attempt:
     """One request: so many of each extraction's best features, at about ten bytes each."""
 

@@ -77,7 +77,7 @@ def test_what_is_distinctive_must_be_seen_as_the_library_stands(store):
 
 
 def test_a_folder_is_searched_alone(cards):
-    assert cards.names(shoot(card(3)), within="odd/") == ["odd/3"]
+    assert cards.names(shoot(card(3)), within="odd") == ["odd/3"]
     assert not cards.names(shoot(card(3)), within="even")
     with pytest.raises(NotFoundError, match="no folder 'od'"):
         cards.find(shoot(card(3)), within="od")
