@@ -18,7 +18,7 @@ from rehue.result import Result, open_photo, traffic_of, untouched
 from rehue.transport.connection import EmbeddedConnection, RemoteConnection
 from rehue.transport.traffic import Traffic
 from rehue_shared.choices import Metadata, Method, Model, Space, Unmatched
-from rehue_shared.cores import cores
+from rehue_shared.cores import cores, one_blas_thread
 from rehue_shared.errors import CodecMismatchError, RehueError, UsageError
 from rehue_shared.folders import data_folder
 from rehue_shared.images import ImageInput, Source
@@ -163,7 +163,8 @@ class Client:
         if series:
             return self._enhance_series(photo, options)
         checked, blank = check_options(**options), untouched(photo, metadata=Metadata.ALL)
-        readings = enhance_photo(blank.source, checked, ask=self._connection.meter(blank.traffic).enhance)
+        with one_blas_thread():
+            readings = enhance_photo(blank.source, checked, ask=self._connection.meter(blank.traffic).enhance)
         best, *variants = (blank.with_recipe(reading.recipe, reading.message) for reading in readings)
         return replace(best, variants=tuple(variants))
 

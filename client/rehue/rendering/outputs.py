@@ -12,6 +12,7 @@ from rehue.rendering.painting import ALL, FloatPainter
 from rehue.rendering.tabulated import fastest
 from rehue_shared.arrays import Bytes
 from rehue_shared.choices import Metadata
+from rehue_shared.cores import one_blas_thread
 from rehue_shared.errors import UsageError
 from rehue_shared.images import Format, Source, has_location, open_image, output_format
 from rehue_shared.images.attachments.motion import Motion, carry_motion
@@ -99,6 +100,7 @@ def copy_file(source: Source, metadata: Metadata) -> Encoded | None:
     return Encoded(source.data, source.format, [], Change(metadata=metadata))
 
 
+@one_blas_thread()
 def render_file(
     source: Source,
     correction: Correction | None,
@@ -170,6 +172,7 @@ def _geometry(source: Source, job: _Job) -> Geometry:
     )
 
 
+@one_blas_thread()
 def _to_array(
     raster: Raster, correction: Correction | None, strength: float, frame: Frame | None, threads: int
 ) -> Pixels:

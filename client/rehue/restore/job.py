@@ -16,6 +16,7 @@ from rehue.restore.search.conversation import find_objects
 from rehue.restore.verify.match import Match
 from rehue.restore.verify.outlines import contest_a_place, reading_order
 from rehue_shared.codec import Codec
+from rehue_shared.cores import one_blas_thread
 from rehue_shared.images import Source
 from rehue_shared.limits import MAX_OBJECTS
 from rehue_shared.records import record
@@ -37,6 +38,7 @@ class Restored:
     """Whether the search stopped at MAX_OBJECTS."""
 
 
+@one_blas_thread()
 def restore_photo(source: Source, options: RestoreOptions, *, ask: Callable[[bytes], bytes], codec: Codec) -> Restored:
     """Find the known objects and fit their correction. `ask` sends a match request, and returns the reply."""
     preview = source.preview(PREVIEW_SIDE)
