@@ -156,7 +156,7 @@ def _estimate(pairs: Pairs, *, clipped: float, least_gamma: float) -> _Estimate:
 
     The slope is the ratio of the spreads. Regression would flatten it by the noise in both, and wash the photo out.
     """
-    seen, wanted = pairs.seen + 0.005, np.maximum(pairs.wanted, 0) + 0.005
+    seen, wanted = pairs.seen + 0.005, pairs.wanted + 0.005
     usable = np.where((pairs.seen < clipped) & (pairs.wanted < clipped), 1, 1e-3) * seen * wanted
     x, y = np.log(seen), np.log(wanted)
     base = pairs.weight + 1e-9

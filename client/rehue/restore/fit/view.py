@@ -97,7 +97,7 @@ def comparable(reference: Floats, seen: Floats, weight: Floats, *, gray: bool) -
     chroma, terms = seen - to_gray(seen), terms_of(to_gray(seen))
     cast = fit_response(terms, seen, weight, regularization=1e-6).apply_to_terms(terms) - to_gray(seen)
     hues = np.linalg.norm(chroma - cast, axis=-1)[weight >= weight.max() / 2]
-    return reference + chroma if quantile(hues, 0.75) > COLORFUL else reference
+    return (reference + chroma).clip(0, 1) if quantile(hues, 0.75) > COLORFUL else reference
 
 
 def _nearby(values: Floats) -> Floats:
