@@ -54,6 +54,11 @@ class Ledger:
         query = "SELECT settings FROM outputs WHERE path = ? AND state = ?"
         return next((settings for (settings,) in self._query(query, fsencode(real(path)), state_of(path))), None)
 
+    def is_changed(self, path: Path) -> bool:
+        """Whether a file that rehue wrote has been changed since."""
+        query = "SELECT 1 FROM outputs WHERE path = ? AND state != ?"
+        return bool(self._query(query, fsencode(real(path)), state_of(path)))
+
     def files(self, origin: str) -> list[Path]:
         """List the files of one origin that are still as they were written."""
         rows = self._query("SELECT path, state FROM outputs WHERE origin = ?", origin)

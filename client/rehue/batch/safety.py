@@ -68,6 +68,7 @@ class Safety:
             for key, path in found.items()
             if set(self._claims.get(key, ())) <= {task.photo}
             and identity(path) not in self._inputs
+            and not self._ledger.is_changed(path)  # a retouched result still has rehue's marks, but is its owner's work
             and (self._is_rehues(path) or _is_copied_sidecar(path, task))
         ]
 

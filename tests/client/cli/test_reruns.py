@@ -124,6 +124,16 @@ def test_overwriting_removes_the_files_of_the_old_picture_and_no_others(forget):
     assert "Removed from an earlier run: a.jpg.json" in run.out
 
 
+def test_overwriting_leaves_a_variant_that_its_owner_has_retouched():
+    put(Path("in/a.jpg"), DULL)
+    rehue("enhance", "in/a.jpg", "-o", "out", "--variants", 3)
+    retouched = Path("out/a.v3.jpg").read_bytes()
+    Path("out/a.v2.jpg").write_bytes(retouched)
+    rehue("enhance", "in/a.jpg", "-o", "out", "--overwrite")
+    assert tree(Path("out")) == ["a.jpg", "a.v2.jpg"]
+    assert Path("out/a.v2.jpg").read_bytes() == retouched
+
+
 def test_a_photo_that_is_named_like_a_variant_keeps_its_output():
     put(Path("in/a.jpg"), DULL)
     put(Path("in/a.v2.jpg"), OTHER)
