@@ -4,7 +4,7 @@ import argparse
 import csv
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +18,16 @@ from rehue_server.enhance.auto.model import MODEL_FILE, Model
 from rehue_server.enhance.auto.network import Network
 from rehue_shared.arrays import Floats
 from training.auto import looks
-from training.auto.examples import Examples, Maker
+from training.auto.examples import GOOD, KINDS, SPOILED, Examples, Maker
 from training.auto.learning import Schedule, Weights, learn_mending, read_cores
 from training.auto.photos import Photos, read_photos
 from training.auto.validation import validate
 
-CHUNKS, CHUNK = 16, 4000  # of examples; each takes about 4 ms
-MENDED = 3000  # pictures that the pilot mends; more make a second pass do less, and the first more timid
+CHUNK = 1000  # examples; each takes about 4 ms
+MEMBERS = 4  # networks that are averaged; more err a little less, and make the model's file larger
+MENDED = 9000  # pictures that the pilot mends; more make a second pass do less, and the first more timid
 LOOKS = 3000
-PILOT_CHUNKS, PILOT = 6, Schedule(steps=1200)
+PILOT = Schedule(steps=2000)
 _TRAINING, _VALIDATION, _MENDED, _LOOKS = range(4)  # random streams
 _Arrays = Mapping[str, Any]
 
@@ -46,30 +47,33 @@ class Run:
     def train(self) -> tuple[Model, str]:
         """Return the model, and its figures on the validation photos."""
         maker = Maker(self.training)
-        chunks = (self._examples(maker, _TRAINING, number) for number in range(CHUNKS))
-        first = list(islice(chunks, PILOT_CHUNKS))
-        pilot = self._network("pilot", first, PILOT)
+        counts = GOOD | SPOILED
+        chunks = [self._examples(maker, _TRAINING, kind, number) for kind in counts for number in range(counts[kind])]
+        (pilot,) = self._networks("pilot", chunks, PILOT, 1)
         mended = self._kept("mended", lambda: vars(maker.mended(pilot, self._scaled(MENDED), self._rng(_MENDED))))
-        mending = pilot, self._network("mending", [*first, *chunks, Examples(**mended)], Schedule())
+        mending = self._networks("mending", [*chunks, Examples(**mended)], Schedule(), MEMBERS)
 
         colors = looks.typical_colors(self.training, self._rng(_LOOKS))
         taught = self._looks(self.training, colors, LOOKS, _TRAINING)
         unseen = self._looks(self.validation, colors, LOOKS // 5, _VALIDATION)
         reader = looks.learn_looks(taught, unseen, self._shortened(looks.SCHEDULE), self.seed)
-        figures = validate(mending, self._examples(Maker(self.validation), _VALIDATION, 0))
+        maker = Maker(self.validation)
+        figures = validate(mending, Examples.joined([self._examples(maker, _VALIDATION, kind, 0) for kind in counts]))
         return Model(mending, reader, colors), figures
 
-    def _examples(self, maker: Maker, side: int, number: int) -> Examples:
-        count, rng = self._scaled(CHUNK), self._rng(side, number)
-        return Examples(**self._kept(f"examples-{side}-{number}", lambda: vars(maker.examples(count, rng))))
+    def _examples(self, maker: Maker, side: int, kind: str, number: int) -> Examples:
+        draw = partial(maker.examples, kind, self._scaled(CHUNK), self._rng(side, KINDS.index(kind), number))
+        return Examples(**self._kept(f"examples-{side}-{kind}-{number}", lambda: vars(draw())))
 
-    def _network(self, name: str, parts: list[Examples], schedule: Schedule) -> Network:
-        def learn() -> _Arrays:
-            examples = Examples.joined(parts)
-            features = read_cores(examples.cores, extract_features)
-            return learn_mending(examples, features, self._shortened(schedule), Weights(), self.seed).to_arrays()
+    def _networks(self, name: str, parts: list[Examples], schedule: Schedule, count: int) -> list[Network]:
+        examples = Examples.joined(parts)
+        features = read_cores(examples.cores, extract_features)
 
-        return Network.from_arrays(self._kept(name, learn))
+        def learn(member: int) -> _Arrays:
+            seed = MEMBERS * self.seed + member
+            return learn_mending(examples, features, self._shortened(schedule), Weights(), seed).to_arrays()
+
+        return [Network.from_arrays(self._kept(f"{name}-{member}", partial(learn, member))) for member in range(count)]
 
     def _looks(self, photos: Photos, colors: Floats, count: int, side: int) -> looks.Looks:
         count, rng = self._scaled(count), self._rng(_LOOKS, side + 1)
@@ -81,8 +85,8 @@ class Run:
         file = self.cache / f"seed-{self.seed}-scale-{self.scale:g}-{name}.npz"
         if not file.exists():
             self.cache.mkdir(parents=True, exist_ok=True)
-            np.savez(partial := file.with_suffix(".partial.npz"), **make())
-            partial.replace(file)
+            np.savez(unfinished := file.with_suffix(".partial.npz"), **make())
+            unfinished.replace(file)
         with np.load(file) as arrays:
             return dict(arrays)
 

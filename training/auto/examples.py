@@ -22,23 +22,24 @@ from training.auto import faults
 from training.auto.graphics import draw_graphic
 from training.auto.photos import SIDE, Photos, balance, darken_skin, finish, is_neutral, random_crop, random_view
 
-SAMPLES = 64  # pixels of each example; more would steady the loss, and slow each step
+SAMPLES = 48  # pixels of each example
 _Found = tuple[bool, bool, bool]
 _NO_FAULTS = (False, False, False)
 _Fault = Callable[[Floats, Generator, Floats], Floats]
 
-# Each kind's share of the examples. This is the model's prior: more faults make it bolder, and fewer more timid.
-GOOD = {"high": 20, "everyday": 3.5, "moods": 3.5, "portraits": 2, "graphics": 2}
+# Thousands of examples of each kind. This is the model's prior: more faults make it bolder, and fewer more timid.
+GOOD = {"high": 27, "moods": 8, "nights": 4, "tinted": 2, "everyday": 5, "portraits": 3, "graphics": 4}
 SPOILED = {
-    "measured": 19,
-    "cast": 11,
-    "flat": 14,
-    "exposure": 6,
-    "dark": 4,
-    "edit": 32,
-    "haze": 1.5,
-    "faded": 1.5,
-    "backlight": 8,
+    "measured": 24,
+    "cast": 24,
+    "flat": 26,
+    "exposure": 12,
+    "dark": 7,
+    "edit": 48,
+    "haze": 4,
+    "faded": 2,
+    "backlight": 12,
+    "dusk": 6,
 }
 KINDS = (*GOOD, *SPOILED, "mended")
 # The fault, and how often it comes with a mild cast and with a strong one.
@@ -46,19 +47,29 @@ _TONE_FAULTS: dict[str, tuple[_Fault, float, float]] = {
     "flat": (faults.render_flat, 0.25, 0.05),
     "exposure": (faults.misexpose, 0.1, 0.3),
     "dark": (faults.nearly_black, 0.12, 0.18),
-    "edit": (faults.misedit, 0.18, 0),
+    "edit": (faults.misedit, 0.3, 0),
     "haze": (faults.haze, 0.3, 0),
     "faded": (faults.fade, 1, 0),
     "backlight": (faults.backlight, 0.1, 0),
+    "dusk": (faults.underexpose, 0, 0),
 }
-_TARGETS = {"high": 0.55, "everyday": 0.38, "moods": 0.04, "portraits": 0.03}
-_EDITED = {"high": 0.85, "everyday": 0.15}  # an edit can be undone exactly, so its targets are the best finished
-_MIXED_LIGHT = 0.3  # the share of casts that leave a part of the picture out
+# Where targets come from. A wrong light or exposure mostly befalls snapshots, which should end well lit.
+_TARGETS = {"high": 0.45, "everyday": 0.45, "moods": 0.07, "portraits": 0.03}
+# An edit or a raw rendering befalls any photo, a dark one too. A night that was shot too dark should end as a night.
+_OF_ANY_KEY = {
+    "edit": {"high": 0.66, "moods": 0.22, "everyday": 0.12},
+    "flat": {"high": 0.55, "moods": 0.15, "everyday": 0.3},
+    "dusk": {"low key": 1},
+}
+_MIXED_LIGHT = 0.4  # the share of casts that leave a part of the picture out
 _MENDED = 8  # mean levels of change
-_SPLICED = 0.4
+_SPLICED = 0.15
+_NIGHT, _LOW_KEY = 45, 75  # mean luma
+_BALANCED = 0.6  # of the targets of strong casts; more mends those more fully, and turns skin gray
 _GRAY = 0.03  # the share of photos that are made black and white
-_WELL_LIT = 77  # mean luma; darker photos are poor evidence of where a dark one should end
-_SKY, _GROUND = 0.6, 0.36  # the luma of its top and of its bottom that make a photo a likely one for backlight
+_WELL_LIT = (45, 105)  # mean luma, between which a photo becomes evidence of where a dark one should end
+_SKY, _GROUND = 50, 70  # how far a photo's top stands above the rest, and that rest, in one that is fit for backlight
+_UNDER_SKY = 0.75  # the share of backlit pictures that are made of such photos
 
 
 @dataclass(frozen=True)
@@ -85,12 +96,16 @@ class Maker:
     def __init__(self, photos: Photos) -> None:
         self._previews, self._lights = dict(photos.previews), photos.lights
         self._neutral = {source: list(filter(is_neutral, self._previews[source])) for source in _TARGETS}
+        self._skies = {source: list(filter(_has_sky, some)) or some for source, some in self._neutral.items()}
+        finished = self._previews["high"] + self._previews["moods"]
+        self._previews["nights"] = [photo for photo in finished if luma(photo).mean() < _NIGHT] or finished
+        self._previews["low key"] = [photo for photo in finished if luma(photo).mean() < _LOW_KEY] or finished
+        self._previews["tinted"] = [photo for photo in finished if not is_neutral(photo, tolerance=3)] or finished
         self._previews["everyday"] = self._neutral["everyday"]  # the rest mostly have a fault of their own
 
-    def examples(self, count: int, rng: Generator) -> Examples:
-        """Draw good and spoiled pictures, each kind by its share."""
-        kinds = _draw_kinds(GOOD | SPOILED, count, rng)
-        return Examples.joined([_example(kind, *self.picture(kind, rng), rng) for kind in kinds])
+    def examples(self, kind: str, count: int, rng: Generator) -> Examples:
+        """Draw pictures of one kind in `GOOD` or `SPOILED`."""
+        return Examples.joined([_example(kind, *self.picture(kind, rng), rng) for _ in range(count)])
 
     def mended(self, network: Network, count: int, rng: Generator) -> Examples:
         """Draw spoiled pictures as an earlier network mends them. They count as good, so a second pass does little."""
@@ -108,7 +123,8 @@ class Maker:
     def picture(self, kind: str, rng: Generator) -> tuple[Bytes, Bytes, _Found]:
         """Return a picture of this kind, its target, and which of `FAULTS` it has."""
         if kind in GOOD:
-            good = self._good(kind, rng)
+            # Recorded as the spoiled ones are, or noise and compression would give those away.
+            good = faults.record(to_floats(self._good(kind, rng)), rng)
             return good, good, _NO_FAULTS
         if kind == "measured":
             return self._measured(rng)
@@ -120,19 +136,19 @@ class Maker:
         draw = rng.random()
         is_cast = draw < mild + strong
         light = faults.random_light(rng, mild=draw < mild) if is_cast else faults.DAYLIGHT
-        if kind == "dark" and rng.random() < 0.4:
+        if kind == "dark" and rng.random() < 0.5:
             target = faults.expose_well(self._scene(rng)[0], rng)
         else:
             is_strong = is_cast and draw >= mild
             previews = self._neutral if is_cast else self._previews
-            if kind == "edit":
-                target = to_floats(_view(previews, _draw_kinds(_EDITED, 1, rng)[0], rng))
+            if kind in _OF_ANY_KEY:
+                target = to_floats(_view(previews, _draw_kinds(_OF_ANY_KEY[kind], 1, rng)[0], rng))
+            elif kind == "backlight" and rng.random() < _UNDER_SKY:
+                target = self._target(self._skies, rng)
             else:
                 target = self._target(previews, rng, balanced=is_strong)
             if not is_cast and rng.random() < _GRAY:
                 target = faults.saturate(target, 0)
-        while kind == "backlight" and not _has_sky(target) and rng.random() < 0.92:
-            target = self._target(self._neutral, rng)
         return faults.record(fault(target, rng, light), rng), to_bytes(target), (True, is_cast, kind == "backlight")
 
     def _good(self, kind: str, rng: Generator) -> Bytes:
@@ -145,8 +161,8 @@ class Maker:
     def _target(self, previews: dict[str, list[Bytes]], rng: Generator, *, balanced: bool = False) -> Floats:
         while True:
             view = _view(previews, _draw_kinds(_TARGETS, 1, rng)[0], rng)
-            if luma(view[::4, ::4]).mean() > _WELL_LIT or rng.random() < 0.2:
-                return to_floats(balance(view, rng) if balanced else view)
+            if luma(view[::4, ::4]).mean() > rng.uniform(*_WELL_LIT) or rng.random() < 0.05:
+                return to_floats(balance(view, rng) if balanced and rng.random() < _BALANCED else view)
 
     def _scene(self, rng: Generator) -> tuple[Floats, Floats]:
         index = rng.integers(len(self._lights))
@@ -177,7 +193,7 @@ def _example(kind: str, picture: Bytes, target: Bytes, found: _Found, rng: Gener
     # The loss sees only the main light: no global control could mend two.
     is_mixed = kind in ("cast", "exposure") and found[1] and rng.random() < _MIXED_LIGHT
     seen = faults.second_light(picture, target, rng) if is_mixed else picture
-    exposure = rng.uniform(0.94, 1) if rng.random() < 0.5 else 1
+    exposure = rng.uniform(0.94, 1) if rng.random() < 0.4 else 1
     twin = cv2.convertScaleAbs(picture, alpha=exposure)
     shown = seen, _disturbed(cv2.convertScaleAbs(seen, alpha=exposure), rng)
     cores = [np.frombuffer(measure_core(Preview(pixels)).to_bytes(), np.uint8) for pixels in shown]
@@ -192,9 +208,9 @@ def _example(kind: str, picture: Bytes, target: Bytes, found: _Found, rng: Gener
     return Examples(*(np.array([part], np.uint8) for part in (cores, samples, found, KINDS.index(kind))))
 
 
-def _has_sky(photo: Floats) -> bool:
-    brightness = luma(photo[::4, ::4])
-    return bool(np.median(brightness[: SIDE // 16]) > _SKY and np.median(brightness[SIDE // 8 :]) > _GROUND)
+def _has_sky(photo: Bytes) -> bool:
+    top, rest = np.split(luma(photo[::4, ::4]), [len(photo) // 12])
+    return bool(np.quantile(top, 0.7) - _SKY > np.median(rest) > _GROUND)
 
 
 def _one(previews: list[Bytes], rng: Generator) -> Bytes:
@@ -211,13 +227,13 @@ def _view(previews: dict[str, list[Bytes]], source: str, rng: Generator) -> Byte
 
 
 def _single_view(previews: dict[str, list[Bytes]], source: str, rng: Generator) -> Bytes:
-    """Snapshots are retouched, and most matte moods, or dullness would pass as good."""
+    """Snapshots are retouched, and moods get a black and a white, or dullness and dimness would pass as good."""
     view = random_view(_one(previews[source], rng), rng)
-    if source == "everyday" and rng.random() < 0.8:
-        return finish(balance(view, rng), rng, punch=True)
-    if source == "moods" and rng.random() < 0.8:
-        return finish(view, rng, punch=False)
-    return darken_skin(view, rng) if source == "portraits" and rng.random() < 0.4 else view
+    if source == "everyday" and rng.random() < 0.9:
+        view = finish(balance(view, rng), rng, punch=True)
+    if source in ("moods", "nights", "low key", "tinted"):
+        view = finish(view, rng, punch=False)
+    return darken_skin(view, rng) if rng.random() < (0.4 if source == "portraits" else 0.08) else view
 
 
 def _disturbed(picture: Bytes, rng: Generator) -> Bytes:
@@ -225,7 +241,7 @@ def _disturbed(picture: Bytes, rng: Generator) -> Bytes:
     top, bottom, left, right = (SIDE * 0.09 * rng.random(4) ** 2).astype(int)
     part = picture[top : SIDE - bottom, left : SIDE - right]
     picture, draw = cv2.resize(part, (SIDE, SIDE), interpolation=cv2.INTER_NEAREST), rng.random()
-    level = int(rng.choice([255, int(rng.integers(245, 256)), 0], p=[0.55, 0.1, 0.35]))
+    level = int(rng.choice([255, int(rng.integers(245, 256)), 0], p=[0.62, 0.13, 0.25]))
     if draw < 0.4:
         height, width = (SIDE * rng.uniform(0.08, 0.3, 2)).astype(int)
         top, left = rng.integers(SIDE - height), rng.integers(SIDE - width)

@@ -23,6 +23,7 @@ DAYLIGHT = np.ones(3, np.float32)
 _CANON_LESS_NIKON = np.array([[0.336, -0.68, 0.344], [0.004, 0.105, -0.109], [0.023, -0.137, 0.114]], np.float32)
 _NOISE = np.random.default_rng(0).standard_normal(2**20, np.float32)  # drawing it anew would take longest of all
 _STARVED = 0.08  # a mean level of the weakest channel
+_CHROMA_SAMPLINGS = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 
 
@@ -68,41 +69,58 @@ def shoot(
 
 
 def misexpose(photo: Floats, rng: Generator, light: Floats) -> Floats:
-    """Miss the exposure by up to three stops down or two up."""
+    """Miss the exposure by up to four stops down or two up."""
     stops = -rng.uniform(0.6, 4) if rng.random() < 0.8 else rng.uniform(0.6, 1.8)
-    if stops < 0 and rng.random() < 0.5:  # the photo's own highlights were rolled off, and stay bright
-        return shoot(photo, rng, light=light, stops=stops * (1 - luma(photo).clip(0, 1) ** 3))
-    return shoot(photo, rng, light=light, stops=stops)
+    shares = 1 - _lights(photo, rng) if stops < 0 and rng.random() < 0.65 else 1
+    return shoot(photo, rng, light=light, stops=stops * shares)
+
+
+def underexpose(photo: Floats, rng: Generator, light: Floats) -> Floats:
+    """Expose for the lamps, which leaves all else up to three and a half stops too dark."""
+    return shoot(photo, rng, light=light, stops=-rng.uniform(1.5, 3.5) * (1 - _lights(photo, rng)))
 
 
 def nearly_black(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Shoot a room with far too little light."""
     curve = rng.uniform(0, 0.4)
-    return shoot(photo, rng, light=light, stops=-rng.uniform(2.5, 6.5), curves=(curve, curve * rng.random()))
+    stops = -rng.uniform(2.5, 6.5) * (1 - _lights(photo, rng) if rng.random() < 0.2 else 1)
+    return shoot(photo, rng, light=light, stops=stops, curves=(curve, curve * rng.random()))
+
+
+def _lights(photo: Floats, rng: Generator) -> Floats:
+    """Return how far each pixel is a lamp or a window. The photo rolled those off, so they stay bright."""
+    brightness = luma(photo).clip(1e-3, 1)
+    return power(brightness / brightness.max(), rng.uniform(2.5, 12))
 
 
 def render_flat(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Develop as a raw file is before any retouching: exposed for the highlights, with flare, no curve, pale color."""
     stops = -rng.uniform(0, 1.6) if rng.random() < 0.45 else -rng.uniform(1, 3.6)
     flare = 2**stops * rng.uniform(0.03, 0.18) ** 2
-    flat = shoot(photo, rng, light=light, stops=stops, curves=(rng.uniform(0.15, 0.9), 0), flare=flare)
-    return saturate(flat, rng.uniform(0.55, 1))
+    flat = shoot(photo, rng, light=light, stops=stops, curves=(rng.uniform(0.2, 0.95), 0), flare=flare)
+    return saturate(flat, rng.uniform(0.5, 0.95))
 
 
 def backlight(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Put all but the brightest regions, which mostly lie high, into shade."""
     height = np.linspace(1, 0, len(photo), dtype=np.float32)[:, None]
-    regions = region_brightness(to_bytes(photo)) + rng.uniform(0, 0.25) * height
+    # With one way to find them, a network would learn that way's seams in place of backlight.
+    smooth, sharp = region_brightness(to_bytes(photo)), rng.uniform(-0.3, 1.3)
+    regions = smooth + float(np.clip(sharp, 0, 1)) * (largest_channel(photo) - smooth) + rng.uniform(0, 0.25) * height
     # The gap between the two classes of Otsu's method is where a sky or a window ends.
     edge = cv2.threshold(to_bytes(regions / 1.25), 0, 1, cv2.THRESH_OTSU)[0] / 255 * 1.25
     edge = max(edge, np.quantile(regions[::4, ::4], rng.uniform(0.4, 0.8)))
-    lit = ((regions - edge) / rng.uniform(0.06, 0.25) + 0.5).clip(0, 1)
-    return shoot(photo, rng, light=light, stops=lit * rng.uniform(0, 0.5) - (1 - lit) * rng.uniform(1.3, 4.3))
+    lit = ((regions - edge) / rng.uniform(0.1, 0.4) + 0.5).clip(0, 1)
+    shade = rng.uniform(0.8, 4.8)
+    stops = lit * rng.uniform(-0.7, 0.5) - (1 - lit) * shade
+    flare = 2**-shade * max(rng.uniform(-0.1, 0.2), 0) ** 2  # lifted along with the shade, it would turn that gray
+    curve = rng.uniform(0, 0.5)
+    return shoot(photo, rng, light=light, stops=stops, curves=(curve, curve + rng.uniform(0, 0.3)), flare=flare)
 
 
 def haze(photo: Floats, rng: Generator, light: Floats) -> Floats:
     """Add airlight, more of it toward the top, where things are far."""
-    distance = 1 + rng.uniform(0, 0.6) * np.linspace(1, -1, len(photo), dtype=np.float32)[:, None, None]
+    distance = 1 + rng.uniform(0, 1) * np.linspace(1, -1, len(photo), dtype=np.float32)[:, None, None]
     clear = np.exp(-rng.uniform(0.15, 0.8) * distance)
     airlight = rng.uniform(0.5, 0.95) * light**0.3
     hazy: Floats = (photo * clear + (1 - clear) * airlight).astype(np.float32)
@@ -136,7 +154,7 @@ def misedit(photo: Floats, rng: Generator, light: Floats) -> Floats:
             curve = curve + (rng.uniform(0.6, 1) - curve) * rng.uniform(0.1, 0.45)
         else:
             curve = to_srgb(to_linear(curve) * 2 ** rng.uniform(0.4, 1.3)).clip(0, 1)
-    table = to_srgb(to_linear(curve) * (light / (LUMA_WEIGHTS @ light)) ** 1.5)
+    table = to_srgb(to_linear(curve) * (light / (LUMA_WEIGHTS @ light)) ** rng.uniform(1.2, 2.6))
     return cv2.LUT(to_bytes(saturate(photo, saturation)), table[None].astype(np.float32))
 
 
@@ -176,8 +194,10 @@ def record(photo: Floats, rng: Generator) -> Bytes:
         # Noise is cut off at zero, so a channel without light averages to a floor, which white balance would amplify.
         photo = np.sqrt(photo * photo + np.float32(rng.uniform(1, 7) / 255) ** 2)
     pixels = to_bytes(photo + noise.reshape(photo.shape) * (rng.uniform(0, 0.08) ** 2))
-    if rng.random() < 0.2:
-        _, data = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(80, 98))])
+    if rng.random() < 0.35:
+        sampling = _CHROMA_SAMPLINGS[rng.integers(len(_CHROMA_SAMPLINGS))]
+        options = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(86, 99)), cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
+        _, data = cv2.imencode(".jpg", pixels[..., ::-1], options)
         pixels = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
     return pixels
 

@@ -21,11 +21,12 @@ from rehue_server.enhance.auto.network import (
 from rehue_shared.adjustment.controls import STRIDES, adjust_planes
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.signature.core import CORE_BYTES, Core
-from training.auto.examples import Examples
+from training.auto.examples import SAMPLES, Examples
 
 Tensor = Any  # PyTorch is not installed where types are checked
 
 _CHUNK = 500  # cores whose features fit the processor's cache
+_SAMPLES_A_STEP = 16  # of an example's pixels; more would steady the loss, and slow each step
 _LEAST_SPREAD = 0.03  # keeps a feature that hardly varies from being magnified
 
 
@@ -33,13 +34,13 @@ _LEAST_SPREAD = 0.03  # keeps a feature that hardly varies from being magnified
 class Schedule:
     """The size of a network, and how it is trained."""
 
-    steps: int = 4500
+    steps: int = 12_000
     batch: int = 128
     width: int = 256
     depth: int = 3
-    rate: float = 2e-3
-    decay: float = 0.15
-    noise: float = 0.07
+    rate: float = 1.5e-3
+    decay: float = 0.3
+    noise: float = 0.38
     """Added to the standardized features, so that the network cannot tell the few thousand photos apart."""
 
 
@@ -49,10 +50,14 @@ class Weights:
 
     precision: float = 0.01
     """Below this, that error counts in proportion. Less rewards an exact answer more, and a hedged one less."""
-    restraint: float = 19
+    urgency: float = 6
+    """For that error itself. By its log alone, a badly spoiled picture would be left whenever it might be good."""
+    restraint: float = 26
     """For the mean change to a good picture."""
-    color: float = 5
+    color: float = 9
     """For the angle, in radians, between the colors of result and target."""
+    punch: float = 5
+    """For the error in contrast and in colorfulness. The answer that errs least is otherwise a flat and pale one."""
     steadiness: float = 5
     """For the mean difference between the results of twins."""
     clipping: float = 4
@@ -94,13 +99,15 @@ def fit_network(
 
 
 def learn_mending(examples: Examples, features: Floats, schedule: Schedule, weights: Weights, seed: int) -> Network:
-    """Train the main network on examples and their features (n, 2, features)."""
+    """Train a network that mends, on examples and their features (n, 2, features)."""
     estimates = torch.from_numpy(read_cores(examples.cores, classic_estimates))
     all_pixels, all_faults = torch.from_numpy(examples.pixels), torch.from_numpy(examples.faults).float()
     low, high, strides = map(torch.from_numpy, (*PROPOSAL_LIMITS, STRIDES.astype(np.float32)))
 
     def loss(indices: Tensor, outputs: Tensor) -> Tensor:
-        pixels, targets, masks = (all_pixels[indices].flatten(0, 1) / 255).split(3, dim=1)
+        first = int(torch.randint(SAMPLES // _SAMPLES_A_STEP, ())) * _SAMPLES_A_STEP
+        sampled = all_pixels[indices].flatten(0, 1).narrow(2, first, _SAMPLES_A_STEP)
+        pixels, targets, masks = (sampled / 255).split(3, dim=1)
         faults = all_faults[indices].repeat_interleave(2, dim=0)
         free, odds = interpret(outputs, estimates[indices].flatten(0, 1), torch)
         proposal = free + (free.clip(low, high) - free).detach()  # a control at its limit still learns
@@ -122,10 +129,16 @@ def _picture_loss(pixels: Tensor, results: Tensor, targets: Tensor, spoiled: Ten
     shown = results.clip(0, 1)
     errors = shown - targets
     distance = (errors.square().mean(dim=(1, 2)) + 1e-6).sqrt()
-    fidelity = torch.where(spoiled > 0, torch.log1p(distance / weights.precision), weights.restraint * distance)
+    mending = torch.log1p(distance / weights.precision) + weights.urgency * distance
+    fidelity = torch.where(spoiled > 0, mending, weights.restraint * distance)
 
     def directions(colors: Tensor) -> Tensor:
         return (colors + 0.02) * (colors + 0.02).square().sum(dim=1, keepdim=True).rsqrt()
+
+    def punch(colors: Tensor) -> Tensor:
+        gray = colors.mean(dim=1, keepdim=True)
+        deviations = gray - gray.mean(dim=2, keepdim=True), colors - gray
+        return (torch.stack([each.square().mean(dim=(1, 2)) for each in deviations]) + 1e-5).sqrt()
 
     was, now, wanted = (colors.amax(dim=1) for colors in (pixels, results, targets))
     angles = ((directions(shown) - directions(targets)).square().sum(dim=1) + 1e-6).sqrt() * (5 * wanted).clip(0, 1)
@@ -135,6 +148,7 @@ def _picture_loss(pixels: Tensor, results: Tensor, targets: Tensor, spoiled: Ten
     return (
         fidelity.mean()
         + weights.color * angles.mean()
+        + weights.punch * (punch(shown) - punch(targets)).abs().sum(dim=0).mean()
         + weights.clipping * (blown + crushed).mean()
         + weights.steadiness * unsteady.mean()
     )

@@ -13,13 +13,13 @@ from rehue_shared.adjustment.fitting import differences_from, solve
 from rehue_shared.arrays import Bytes, Floats
 from rehue_shared.color import to_bytes, to_floats
 from rehue_shared.images import Preview
-from rehue_shared.signature.core import measure_core
+from rehue_shared.signature.core import CORE_BYTES, measure_core
 from training.auto.edits import random_edit
 from training.auto.learning import Schedule, Tensor, fit_network, read_cores
 from training.auto.photos import Photos, random_crop
 
 GROUP = 8  # photos under one look; the loss is on their mean guess, so that the guesses are not shrunk toward none
-SCHEDULE = Schedule(steps=1200, batch=32, width=96, depth=1, decay=1, noise=0.3)
+SCHEDULE = Schedule(steps=2500, batch=32, width=96, depth=1, rate=2e-3, decay=0.5, noise=0.6)
 _SOURCES = {"high": 0.7, "everyday": 0.3}
 _COLORS = 256
 
@@ -68,7 +68,7 @@ def learn_looks(training: Looks, validation: Looks, schedule: Schedule, seed: in
         return (outputs.unflatten(0, (-1, GROUP)).mean(dim=1) - wanted[indices]).square().mean()
 
     network = fit_network(read_cores(training.cores, extract_features), len(LOOK_CONTROLS), loss, schedule, seed)
-    guesses = read_cores(validation.cores, network).reshape(-1, len(LOOK_CONTROLS))
+    guesses = network(read_cores(validation.cores.reshape(-1, CORE_BYTES), extract_features))
     causes = np.column_stack([validation.strides, np.ones(len(validation.strides))]).repeat(GROUP, axis=0)
     effects = np.linalg.lstsq(causes, guesses)[0]
     return LookReader(network, effects[-1], effects[:-1], np.cov((guesses - causes @ effects).T))

@@ -27,7 +27,8 @@ FOLDERS = {
     "measured": "wild/train/measured",
 }
 _LIGHTS = "wild/train/measured.csv"
-_RESAMPLINGS = (cv2.INTER_NEAREST, cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_AREA)
+_RESAMPLINGS = (cv2.INTER_NEAREST, cv2.INTER_LINEAR)
+_SMALL, _SMALL_SIDES = 0.2, (56, 120)  # the share of views that are of a small photo, and its size
 _VALIDATION_EVERY = 12
 _NEUTRAL = 0.13  # log-chroma of a photo's highlights and edges; more admits tinted photos as targets for white balance
 
@@ -63,9 +64,10 @@ def read_photos(data: Path, held_out: Collection[str]) -> tuple[Photos, Photos]:
     return side(False), side(True)
 
 
-def is_neutral(photo: Bytes) -> bool:
+def is_neutral(photo: Bytes, *, tolerance: float = 1) -> bool:
     """Whether the photo's highlights and edges are near gray, so that it can stand for a right white balance."""
-    return bool(np.linalg.norm(_apparent_light(photo) @ OPPONENT_AXES[1:].T, axis=1).mean() < _NEUTRAL)
+    tints = np.linalg.norm(_apparent_light(photo) @ OPPONENT_AXES[1:].T, axis=1)
+    return bool(tints.mean() < tolerance * _NEUTRAL)
 
 
 def balance(view: Bytes, rng: Generator) -> Bytes:
@@ -92,12 +94,12 @@ def _apparent_light(photo: Bytes) -> Floats:
 
 def random_view(photo: Bytes, rng: Generator) -> Bytes:
     """Crop a photo, and vary its colors and tones as another photographer might. Black, gray and white stay."""
-    turn, scale = rng.normal(0, 0.16 if rng.random() < 0.88 else 1), np.exp(rng.normal(0.03, 0.1))
+    turn, scale = rng.normal(0, 0.11 if rng.random() < 0.96 else 0.8), np.exp(rng.normal(0.03, 0.1))
     cosine, sine = scale * np.cos(turn), scale * np.sin(turn)
     matrix = OPPONENT_AXES.T @ np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]]) @ OPPONENT_AXES
-    crop = random_crop(photo, rng, least=0.65)
+    crop = random_crop(photo, rng, least=0.5)
     # A crop gets the whole photo's black and white, or it would teach that finished photos fall short of them.
-    (low, high), (black, white) = _ends(crop), _ends(photo)
+    (low, high), (black, white) = _ends(crop), _ends(photo[::2])
     ends = [0, low + 0.1, high + 0.2, 256], [0, max(min(black, low), low - 25), min(max(white, high), high + 50), 256]
     levels = np.interp(np.arange(256), *ends).clip(0, 255) / 255
     manner = to_bytes(s_curve(levels + rng.normal(0, 0.1) * levels * (1 - levels), rng.normal(0.03, 0.13)))
@@ -110,7 +112,10 @@ def random_crop(pixels: Bytes, rng: Generator, *, least: float) -> Bytes:
     top, left = rng.integers(pixels.shape[0] - height + 1), rng.integers(pixels.shape[1] - width + 1)
     part = pixels[top : top + height, left : left + width]
     # Picking pixels keeps the peaks of a large photo, and averaging them gives those of a small one.
-    return cv2.resize(part, (SIDE, SIDE), interpolation=int(rng.choice(_RESAMPLINGS)))
+    if rng.random() < _SMALL and (side := int(rng.integers(*_SMALL_SIDES))) < min(height, width):
+        part = cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
+    square = cv2.resize(part, (SIDE, SIDE), interpolation=_RESAMPLINGS[rng.integers(len(_RESAMPLINGS))])
+    return cv2.flip(square, 1) if rng.random() < 0.5 else square
 
 
 def finish(view: Bytes, rng: Generator, *, punch: bool) -> Bytes:
@@ -118,7 +123,7 @@ def finish(view: Bytes, rng: Generator, *, punch: bool) -> Bytes:
     levels = np.arange(256, dtype=np.float32)
     low, high = _ends(view)
     share = rng.uniform(0.7, 1)
-    black, white = min(share * low, 60), max(255 - share * (255 - high), 170)
+    black, white = min(share * low, 60), max(255 - share * (255 - high), 110)
     curve = s_curve(((levels - black) / (white - black)).clip(0, 1), rng.uniform(0, 0.3) * punch)
     return cv2.transform(cv2.LUT(view, to_bytes(curve)), saturation_matrix(1 + rng.uniform(0, 0.35) * punch))
 
@@ -131,7 +136,7 @@ def _ends(pixels: Bytes) -> tuple[int, int]:
 
 
 def darken_skin(portrait: Bytes, rng: Generator) -> Bytes:
-    """Give a portrait a darker skin under the same light. The photos have too few dark faces."""
+    """Darken what has the color of skin, under the same light. The photos have too few dark faces."""
     colors = to_floats(portrait)
     red, green, blue = cv2.split(colors)
     skin = (np.minimum(red - green, 2 * (green - blue) + 0.1) / (red + 0.05) / 0.12).clip(0, 1)

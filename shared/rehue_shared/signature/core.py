@@ -6,7 +6,7 @@ else: a blown sky, a label or a frame says nothing about the light. docs/interna
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import cv2
@@ -26,17 +26,18 @@ _SPLITS = (0, 1, 2, 0, 1, 2, 0)  # the keys by which the palette is halved in tu
 _EDGE_POWERS = 3
 PALETTE_COLORS = 2 ** len(_SPLITS)
 _COLORS = PALETTE_COLORS + len(RANKS) + 2 * _EDGE_POWERS
-_TRAIT_POWERS = np.array([4, 2, 1, 1], np.float32)  # a trait is stored as this root of it
+_TRAIT_POWERS = np.array([4, 2, 1], np.float32)  # a trait is stored as this root of it
 _TRAITS = len(_TRAIT_POWERS)
-CORE_BYTES = 3 * _COLORS + _TRAITS * (PALETTE_COLORS + 1)
+_SIZES = (3 * _COLORS, 3 * len(RANKS), _TRAITS * (PALETTE_COLORS + 1))
+CORE_BYTES = sum(_SIZES)
 
 _WHITE = (236, 250)  # a pixel's smallest channel, from where it starts to count as white to where it does in full
 _LEAST_WEIGHT = 1e-4  # of a white pixel, so that a blank page has a palette too
 _GRAY_SPREAD = 0.012  # between the channels of a color: what compression adds to a gray photo
 _SAMPLE_RANKS = (np.arange(64) + 0.5) / 64
 _SIDE = 48  # of the square that a photo is averaged to; larger would see finer texture, but also the resolution
-_ROWS, _COLUMNS = (np.indices((_SIDE, _SIDE), np.float32).reshape(2, -1) + 0.5) / _SIDE
-_PLACES = np.stack([1 - _ROWS, 1 - 2 * np.maximum(np.abs(_ROWS - 0.5), np.abs(_COLUMNS - 0.5))])
+_HEIGHTS = 1 - (np.arange(_SIDE, dtype=np.float32).repeat(_SIDE) + 0.5) / _SIDE
+_WEIGHT_STEPS = np.linspace(_LEAST_WEIGHT, 1, 16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +46,10 @@ class Core:
 
     colors: Floats
     """(149, 3) sRGB: the palette, the quantiles and the edges."""
+    levels: Floats
+    """(15, 3): the quantiles of the pixels' smallest channel, luma and largest channel, at each of `RANKS`."""
     traits: Floats
-    """(129, 4): the share, texture, height and centrality of each color of the palette, and then of white."""
+    """(129, 3): the share, texture and height of each color of the palette, and then of white."""
 
     @property
     def palette(self) -> Floats:
@@ -83,11 +86,20 @@ class Core:
     @classmethod
     def stacked(cls, cores: Sequence[Self]) -> Self:
         """Join single photos' cores along a leading axis."""
-        return cls(np.array([core.colors for core in cores]), np.array([core.traits for core in cores]))
+        return cls(*(np.array([getattr(core, field.name) for core in cores]) for field in fields(cls)))
 
     def recolored(self, change: Callable[[Floats], Floats]) -> Self:
-        """Predict the core of the photo after a change of its colors."""
-        return replace(self, colors=change(self.colors))
+        """Predict the core of the photo after a change of its colors.
+
+        A level is no color. It moves as its gray does, and by as much more as the channels' quantiles do.
+        """
+
+        def as_grays(levels: Floats) -> Floats:
+            return luma(change(levels.reshape(*levels.shape[:-2], -1, 1).repeat(3, axis=-1))).reshape(levels.shape)
+
+        changed = replace(self, colors=change(self.colors))
+        levels = as_grays(self.levels) + _levels_of(changed.quantiles) - as_grays(_levels_of(self.quantiles))
+        return replace(changed, levels=levels.clip(0, 1))
 
     def parts(self) -> dict[str, int]:
         """Return the bytes spent on the palette, and on the rest."""
@@ -96,7 +108,8 @@ class Core:
 
     def to_bytes(self) -> bytes:
         """Return one core's bytes. Roots are stored, since small values need the finer steps."""
-        return to_bytes(np.sqrt(self.colors)).tobytes() + to_bytes(self.traits ** (1 / _TRAIT_POWERS)).tobytes()
+        parts = np.sqrt(self.colors), self.levels, self.traits ** (1 / _TRAIT_POWERS)
+        return b"".join(to_bytes(part).tobytes() for part in parts)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -107,9 +120,9 @@ class Core:
     @classmethod
     def from_codes(cls, codes: Bytes) -> Self:
         """Read the bytes (..., CORE_BYTES) of any number of cores."""
-        colors, traits = np.split(to_floats(codes), [3 * _COLORS], axis=-1)
-        photos = codes.shape[:-1]
-        return cls(colors.reshape(*photos, -1, 3) ** 2, traits.reshape(*photos, -1, _TRAITS) ** _TRAIT_POWERS)
+        triples = np.split(to_floats(codes), np.cumsum(_SIZES)[:-1], axis=-1)
+        colors, levels, traits = (part.reshape(*codes.shape[:-1], -1, 3) for part in triples)
+        return cls(colors**2, levels, traits**_TRAIT_POWERS)
 
 
 def measure_core(preview: Preview) -> Core:
@@ -119,7 +132,7 @@ def measure_core(preview: Preview) -> Core:
     weights = _content_weights(square)
     square /= 255
     planes = np.ascontiguousarray(square.reshape(-1, 3).T)
-    values = np.vstack([planes, _texture(square).reshape(1, -1), _PLACES])
+    values = np.vstack([planes, _texture(square).ravel(), _HEIGHTS])
 
     groups = _group(planes, weights.ravel())
     totals = np.bincount(groups, weights.ravel(), PALETTE_COLORS)
@@ -129,8 +142,13 @@ def measure_core(preview: Preview) -> Core:
         np.vstack([totals / totals.sum(), means[3:]]).T,
         np.append(white.mean(), values[3:] @ white / (white.sum() + 1e-6)),
     ]
-    colors = [means[:3].T, _quantiles(pixels, weights), _edge_sides(square, weights)]
-    return Core(np.vstack(colors, dtype=np.float32).clip(0, 1), np.vstack(traits, dtype=np.float32).clip(0, 1))
+    quantiles, levels = np.hsplit(_quantiles(pixels, weights), 2)
+    colors = [means[:3].T, quantiles, _edge_sides(square, weights)]
+    return Core(*(np.vstack(rows, dtype=np.float32).clip(0, 1) for rows in (colors, [levels], traits)))
+
+
+def _levels_of(colors: Floats) -> Floats:
+    return np.stack([smallest_channel(colors), luma(colors), largest_channel(colors)], axis=-1)
 
 
 def _without_frame(pixels: Bytes) -> Bytes:
@@ -175,9 +193,14 @@ def _group(planes: Floats, weights: Floats) -> Integers:
 
 
 def _quantiles(pixels: Bytes, weights: Floats) -> Floats:
-    spread = cv2.resize(weights.astype(float), pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT).ravel()
-    below = np.cumsum([np.bincount(channel.ravel(), spread, 256) for channel in cv2.split(pixels)], axis=1)
-    levels: Floats = np.array([shares.searchsorted(RANKS) for shares in below / spread.sum()]).T / 255
+    """Return (15, 6): those of red, green and blue, and of the smallest channel, luma and the largest channel."""
+    steps = cv2.resize(to_bytes(weights), pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    red, green, blue = cv2.split(pixels)
+    smallest, largest = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
+    keys = red, green, blue, smallest, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), largest
+    counts = [cv2.calcHist([key, steps], [0, 1], None, [256, len(_WEIGHT_STEPS)], [0, 256, 0, 256]) for key in keys]
+    below = np.cumsum(np.array(counts) @ _WEIGHT_STEPS, axis=1)
+    levels: Floats = np.array([shares.searchsorted(RANKS) for shares in below / below[:, -1:]]).T / 255
     return levels
 
 

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rehue_shared.adjustment.controls import Controls, adjust
+from rehue_shared.color import to_bytes, to_floats
 from rehue_shared.errors import MessageError
 from rehue_shared.images import Preview, open_image
 from rehue_shared.signature.core import CORE_BYTES, CORE_SIDE, Core, measure_core
@@ -30,7 +32,20 @@ def test_a_picture_of_two_halves():
     assert core.shares[used] == pytest.approx([0.25, 0.75], abs=1e-5)
     assert core.traits[used, 2] == pytest.approx([0.875, 0.375], abs=1e-5)
     assert np.rint(255 * core.quantiles[[0, 7, -1]]).tolist() == [[20, 40, 60], orange, [240, 160, 120]]
+    assert np.rint(255 * core.levels[[0, -1]]).tolist() == [[20, 43, 120], [60, 173, 240]]
     assert np.rint(255 * np.array(core.edges)[:, -1]).tolist() == [[20, 40, 60], [240, 160, 120]]
+
+
+@pytest.mark.parametrize("controls", [Controls(exposure=1.5, contrast=0.4), Controls(temperature=-0.8, saturation=0.2)])
+def test_a_recolored_core_predicts_that_of_the_adjusted_photo(controls):
+    def change(colors):
+        return adjust(colors, np.array(controls, np.float32))
+
+    photo = exposed(picture("cat"), 0.4)
+    core, adjusted = core_of(photo), core_of(to_bytes(change(to_floats(photo))))
+    for part in ("quantiles", "levels"):
+        before, predicted, after = (getattr(each, part) for each in (core, core.recolored(change), adjusted))
+        assert np.abs(predicted - after).mean() < 0.25 * np.abs(before - after).mean()
 
 
 def test_only_the_quantiles_see_a_tiny_highlight():

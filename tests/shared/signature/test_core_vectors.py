@@ -22,7 +22,7 @@ def test_the_core(page):
     pixels = np.dstack([2 * x, x + y + 40, x * y % 256]).astype(np.uint8)
     data = measure_core(Preview(pixels)).to_bytes()
     rows = re.findall(r"^\| [\w ]+ \| (\d+) \| `([0-9a-f ]+)` \|$", page, re.MULTILINE)
-    assert len(rows) == 4
+    assert len(rows) == 5
     for offset, text in rows:
         expected = list(bytes.fromhex(text))
         assert list(data[int(offset) :][: len(expected)]) == pytest.approx(expected, abs=1)

@@ -42,6 +42,6 @@ def test_an_edit_stays_in_range():
 
 
 def test_examples_are_seeded(photos):
-    first, again, other = (Maker(photos).examples(5, np.random.default_rng(seed)).cores for seed in (1, 1, 2))
+    first, again, other = (Maker(photos).examples("edit", 5, np.random.default_rng(seed)).cores for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)

@@ -29,7 +29,7 @@ def test_training_renders_as_the_product_does():
 
 def test_a_short_training_mends_unseen_faults(photos):
     maker, rng = Maker(photos), np.random.default_rng(0)
-    seen, unseen = maker.examples(300, rng), maker.examples(60, rng)
+    seen, unseen = maker.examples("flat", 200, rng), maker.examples("flat", 40, rng)
     schedule = Schedule(steps=200, batch=24, width=32, depth=1, rate=0.005)
     network = learn_mending(seen, read_cores(seen.cores, extract_features), schedule, Weights(), 0)
     pixels, targets, masks = np.split(to_floats(unseen.pixels[:, 0]), [3, 6], axis=1)
@@ -38,7 +38,8 @@ def test_a_short_training_mends_unseen_faults(photos):
 
 
 def test_a_run_is_seeded_and_resumes_from_its_cache(photos, tmp_path, monkeypatch):
-    monkeypatch.setattr("training.auto.__main__.CHUNKS", 2)
+    monkeypatch.setattr("training.auto.__main__.GOOD", {"high": 1})
+    monkeypatch.setattr("training.auto.__main__.SPOILED", {"flat": 2})
 
     def run(seed):
         return Run(photos, photos, seed, scale=0, cache=tmp_path).train()[0].to_bytes()

@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 
 from rehue_server.enhance.auto.model import default_model
-from rehue_server.enhance.auto.network import FAULTS, PROPOSAL_LIMITS, conviction, diagnose, mend
+from rehue_server.enhance.auto.network import FAULTS, conviction, diagnose, mend
 from rehue_server.enhance.auto.taste import Taste
 from rehue_shared.adjustment.auto import Adjustment
 from rehue_shared.adjustment.controls import COLOR_CONTROLS, STRIDES, Controls, adjust, bounded
-from rehue_shared.adjustment.fitting import combine, solve
+from rehue_shared.adjustment.fitting import solve
 from rehue_shared.adjustment.variants import distinct
 from rehue_shared.arrays import Floats
 from rehue_shared.color import luma
@@ -17,9 +17,6 @@ from rehue_shared.signature.core import Core
 
 _BARELY = 0.006  # a mean change of level that is not worth encoding the photo again
 _SLIGHT = 0.03  # of a stride: a setting that nobody would see, and that only lengthens the message
-# Added to the log-odds. The networks know their own good photos by heart, and so are too sure of faults in others.
-_READINESS = np.array([-0.4, 0, 0])
-_SECOND_LOOK = 0.5  # of what a second pass would do; more also magnifies the difference between similar photos
 _STRONG_CAST = 1  # stops
 _DARKEST = 10  # of the 64 samples
 _BLACK_TINT = 0.05  # how far a channel may stand above green there
@@ -41,10 +38,8 @@ _FINISHES = np.array(
 def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[Adjustment]:
     """Return the best adjustment, then up to `variants` − 1 that differ visibly. A core always gives the same."""
     colors, allowed = core.samples, ~(COLOR_CONTROLS & core.is_gray)
-
-    def read(seen: Core) -> tuple[Floats, Floats]:
-        (proposal,), (odds,) = diagnose(default_model().mending, Core.stacked([seen]))
-        return proposal, odds + _READINESS + (taste.eagerness if taste else 0)
+    (proposal,), (odds,) = diagnose(default_model().mending, Core.stacked([core]))
+    odds = odds + (taste.eagerness if taste else 0)
 
     def visible(settings: Floats) -> Floats:
         change = np.abs(adjust(colors, settings * allowed) - colors).mean()
@@ -55,15 +50,7 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
         settings = taste.apply(core, mending) * allowed if taste else mending
         return bounded(settings * (np.abs(settings) > _SLIGHT * STRIDES))
 
-    proposal, odds = read(core)
-    first = mending = visible(mend(proposal, conviction(odds)))
-    if first.any():
-        # One fault can hide another. Mending the predicted result as well leaves a second pass little to do.
-        further, further_odds = read(core.recolored(lambda some: adjust(some, first)))
-        then = visible(mend(further, _SECOND_LOOK * conviction(further_odds)))
-        both = combine(np.vstack([colors, core.quantiles]), first, then)
-        mending = mend(both.clip(*PROPOSAL_LIMITS), np.ones(len(FAULTS))) * allowed
-    best = styled(mending)
+    best = styled(visible(mend(proposal, conviction(odds))))
     if variants == 1:
         return [Adjustment.from_settings(best)]
 

@@ -9,6 +9,7 @@ from rehue_shared.signature.core import RANKS, Core
 
 _BLACK, _WHITE = RANKS.index(0.001), RANKS.index(0.995)  # the quantiles that stand for a photo's ends
 _CHROMA_AXES = OPPONENT_AXES[1:].T.astype(np.float32)
+_STRONGEST = [-1, -2, -4, -8, -16, -32, -64, -96]  # ranks in the palette
 _DARK = 0.01  # added before a logarithm or a division, so that rounding near black does not dominate
 
 
@@ -23,9 +24,11 @@ def extract_features(cores: Core) -> Floats:
     blown = cores.traits[:, -1]
     parts = [
         *_levels(cores, levels, black, span),
+        *_ends(cores),
         *_illuminants(cores, floor),
         *_tones(cores),
         *_zones(cores, chroma, relative),
+        *_saturations(cores, span),
         *_chroma_histograms(cores, chroma, relative, _edge_chroma(cores, floor)[:, 1:2]),
         blown[:, :1],
         np.sqrt(blown[:, :1]) * np.column_stack([np.ones(len(blown)), blown[:, 1:]]),
@@ -67,6 +70,28 @@ def _levels(cores: Core, levels: Floats, black: Floats, span: Floats) -> list[Fl
         np.log(np.abs(bright - dark) / span + _DARK),
         np.arcsinh((bright + dark - 2 * black) / span),
     ]
+
+
+def _ends(cores: Core) -> list[Floats]:
+    """How near whole pixels come to black and white, and where they pile up, as they do where a camera clipped."""
+    levels, top = cores.levels, cores.quantiles[:, -5:]
+    span = np.abs(levels[:, _WHITE, 1] - levels[:, _BLACK, 1])[:, None, None] + 2 * _DARK
+    return [
+        levels,
+        np.log(levels[:, :4] + _DARK),
+        np.log(1 + _DARK - levels[:, -5:]),
+        np.log(np.abs(np.diff(levels, axis=1)) / span + _DARK),
+        np.log(np.abs(np.diff(top, axis=1)) / span + _DARK),
+        _compress(_log_chroma(top, 3 * _DARK), 0.05),
+    ]
+
+
+def _saturations(cores: Core, span: Floats) -> list[Floats]:
+    """The strongest colors. A finished photo has some that near the edge of the gamut."""
+    largest = largest_channel(cores.palette)
+    chroma = largest - smallest_channel(cores.palette)
+    saturations, chromas = (np.sort(values)[:, _STRONGEST] for values in (chroma / (largest + 5 * _DARK), chroma))
+    return [np.log(1 + 3 * _DARK - saturations), np.log(chromas / span + _DARK)]
 
 
 def _illuminants(cores: Core, floor: Floats) -> list[Floats]:
@@ -114,7 +139,7 @@ def _zones(cores: Core, chroma: Floats, relative: Floats) -> list[Floats]:
 
 def _chroma_histograms(cores: Core, chroma: Floats, relative: Floats, gray_edge: Floats) -> list[Floats]:
     """A cast shifts a log-chroma histogram and keeps its shape (Barron, 2015), so one is centered on a first guess."""
-    plain, textured, upper, _, central = np.moveaxis(_weightings(cores) * (relative.clip(0, 1) + 0.1)[:, None], 1, 0)
+    plain, textured, _, _ = np.moveaxis(_weightings(cores) * (relative.clip(0, 1) + 0.1)[:, None], 1, 0)
 
     def histogram(points: Floats, weights: Floats, count: int) -> Floats:
         warmth, magenta = _compress(points[..., 0], 0.12), _compress(points[..., 1], 0.06)
@@ -122,18 +147,13 @@ def _chroma_histograms(cores: Core, chroma: Floats, relative: Floats, gray_edge:
         counts: Floats = np.sqrt((_bins(warmth, -3, 3, count) * weights[..., None]).mT @ _bins(magenta, -3, 3, count))
         return counts
 
-    return [
-        histogram(chroma, plain + textured, 11),
-        histogram(chroma - gray_edge, textured, 9),
-        histogram(chroma, upper, 6),
-        histogram(chroma, central, 6),
-    ]
+    return [histogram(chroma, plain + textured, 9), histogram(chroma - gray_edge, textured, 7)]
 
 
 def _weightings(cores: Core) -> Floats:
-    """Return (n, 5, 128): the palette's shares overall, and of what is textured, high, low and central."""
-    texture, height, centrality = np.moveaxis(cores.traits[:, :-1, 1:], 2, 0)
-    emphasis = np.stack([np.ones_like(texture), texture, height**4, (1 - height) ** 4, centrality**3], axis=1)
+    """Return (n, 4, 128): the palette's shares overall, and of what is textured, high and low."""
+    texture, height = np.moveaxis(cores.traits[:, :-1, 1:], 2, 0)
+    emphasis = np.stack([np.ones_like(texture), texture, height**4, (1 - height) ** 4], axis=1)
     weights = (emphasis + 1e-4) * cores.shares[:, None]
     normalized: Floats = weights / weights.sum(axis=2, keepdims=True)
     return normalized

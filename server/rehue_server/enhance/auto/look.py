@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from rehue_server.enhance.auto.features import extract_features
 from rehue_server.enhance.auto.network import Network
 from rehue_shared.adjustment.controls import CONTROLS, STRIDES, Controls, bounded
 from rehue_shared.arrays import Floats
@@ -28,11 +29,12 @@ _MOVES = np.array(
         Controls(white_point=0.08),
         Controls(contrast=0.3),
         Controls(saturation=0.2),
-        Controls(contrast=0.25, saturation=0.25),
+        Controls(midtones=0.2, white_point=0.1),  # brightness
+        Controls(contrast=0.3, saturation=0.35, white_point=0.04, black_point=0.03),  # punch
     ]
 )
 _SUBSETS = np.array(list(product([0, 1], repeat=len(_MOVES))))
-_ODDS_OF_A_MOVE = 0.8  # that a look has it; higher finds fainter looks, and takes more subjects for looks
+_ODDS_OF_A_MOVE = 0.65  # that a look has it; higher finds fainter looks, and takes more subjects for looks
 _ODDS_OF_A_LOOK = 3  # that favorites have one at all
 _WHITE_WARMTH, _WHITE_TINT = 0.3, 0.6  # levels of white for each stop: about half of a look's color comes this way
 _ENOUGH = 150  # photos; beyond about this many, the doubt that remains is not one of sampling
@@ -51,6 +53,10 @@ class LookReader:
     covariance: Floats
     """(7, 7): how one photo's guess scatters."""
 
+    def guess(self, cores: Core) -> Floats:
+        """Return the look (n, 7) that each of n photos seems to have."""
+        return self.network(extract_features(cores))
+
     def estimate(self, favorites: Floats, ordinary: Floats) -> Floats:
         """Return the settings (15,) that best explain the guesses (n, 7) for favorites; zeros if chance does.
 
@@ -64,7 +70,7 @@ class LookReader:
 
     def missing(self, look: Floats, core: Core) -> float:
         """Return the share of a look that one photo does not have already, by a linear discriminant."""
-        shift, guess = self._shift(look), self.network(Core.stacked([core]))[0]
+        shift, guess = self._shift(look), self.guess(Core.stacked([core]))[0]
         odds = np.linalg.solve(self.covariance, shift) @ (guess - self.usual - shift / 2)
         return float(np.interp(odds, _HAS_IT, (1, 0)))
 

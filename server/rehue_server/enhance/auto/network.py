@@ -23,12 +23,14 @@ PROPOSAL_LIMITS = np.array([LOWEST * ~_LEVELS, HIGHEST], np.float32) * ~_WHITE_T
 """Mending never dims or tints white, or lifts black. Those are looks."""
 
 DOUBT = 1.5  # log-odds; within this of even, a fault is mended in part, so that similar photos end alike
+# Added to the log-odds. A needless lift only opens the shadows, and a missed one leaves the subject black.
+_PRESUMPTION = np.array([0, 0, 1.5], np.float32)
 _STRIDES = STRIDES.astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Network:
-    """Dense layers with ReLU, of which all but the first and the last are residual."""
+    """Dense layers with hard swish, of which all but the first and the last are residual."""
 
     center: Floats
     """The mean of each feature in training."""
@@ -37,9 +39,9 @@ class Network:
     layers: Sequence[Floats]
     """Each layer's weights, with its biases as the last row."""
 
-    def __call__(self, cores: Core) -> Floats:
-        """Return the outputs (n, outputs) for n cores."""
-        outputs: Floats = forward(self.layers, (extract_features(cores) - self.center) / self.spread)
+    def __call__(self, features: Floats) -> Floats:
+        """Return the outputs (n, outputs) for the features of n cores."""
+        outputs: Floats = forward(self.layers, (features - self.center) / self.spread)
         return outputs
 
     def to_arrays(self, prefix: str = "") -> dict[str, Floats]:
@@ -59,9 +61,12 @@ def forward(layers: Sequence[Any], standardized: Any) -> Any:
     def dense(values: Any, layer: Any) -> Any:
         return values @ layer[:-1] + layer[-1]
 
-    hidden = dense(standardized, layers[0]).clip(0)
+    def hard_swish(values: Any) -> Any:
+        return values * (values / 6 + 0.5).clip(0, 1)
+
+    hidden = hard_swish(dense(standardized, layers[0]))
     for layer in layers[1:-1]:
-        hidden = hidden + dense(hidden, layer).clip(0)
+        hidden = hidden + hard_swish(dense(hidden, layer))
     return dense(hidden, layers[-1])
 
 
@@ -82,8 +87,9 @@ def conviction(odds: Any) -> Any:
 
 def diagnose(networks: Sequence[Network], cores: Core) -> tuple[Floats, Floats]:
     """Return the networks' mean proposals (n, 15), within their limits, and the log-odds (n, 3) of each fault."""
-    proposals, odds = interpret(np.mean([network(cores) for network in networks], axis=0), classic_estimates(cores))
-    return proposals.clip(*PROPOSAL_LIMITS), odds
+    features = extract_features(cores)
+    proposals, odds = interpret(np.mean([network(features) for network in networks], axis=0), classic_estimates(cores))
+    return proposals.clip(*PROPOSAL_LIMITS), odds + _PRESUMPTION
 
 
 def mend(proposals: Any, shares: Any, xp: Any = np) -> Any:

@@ -65,11 +65,11 @@ def learn_taste(good: Sequence[Core], low: Sequence[Core]) -> Taste:
         proposals, odds = diagnose(model.mending, spoiled)
         eagerness = float(np.clip(DOUBT - np.median(odds.max(axis=1)), 0, _MOST_EAGERNESS))
         settings = mend(proposals, conviction(odds + eagerness))
-        ordinary = model.looks.network(spoiled.recolored(lambda colors: adjust(colors, settings)))
+        ordinary = model.looks.guess(spoiled.recolored(lambda colors: adjust(colors, settings)))
     if not eagerness:
         suspicion = np.quantile(diagnose(model.mending, favorites)[1].max(axis=1), _FAVORITES_KEPT)
         eagerness = float(np.clip(-DOUBT - suspicion, -_MOST_EAGERNESS, 0))
-    return Taste(model.looks.estimate(model.looks.network(favorites), ordinary), eagerness)
+    return Taste(model.looks.estimate(model.looks.guess(favorites), ordinary), eagerness)
 
 
 def _some(cores: Sequence[Core]) -> Core:

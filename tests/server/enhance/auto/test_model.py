@@ -6,7 +6,7 @@ from rehue_shared.errors import StorageError
 
 
 def test_the_shipped_model_is_small_and_is_written_as_it_was_read():
-    assert len(MODEL_FILE.read_bytes()) < 2 * 2**20
+    assert len(MODEL_FILE.read_bytes()) < 3 * 2**20
     assert default_model().to_bytes() == MODEL_FILE.read_bytes()
 
 
