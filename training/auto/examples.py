@@ -20,7 +20,8 @@ from rehue_shared.images import Preview
 from rehue_shared.signature.core import Core, measure_core
 from training.auto import faults
 from training.auto.graphics import draw_graphic
-from training.auto.photos import SIDE, Photos, balance, darken_skin, finish, is_neutral, random_crop, random_view
+from training.auto.photos import SIDE, Photos, balance, finish, is_neutral, random_crop, random_view
+from training.auto.portraits import darken_skin, restage
 
 SAMPLES = 48  # pixels of each example
 _Found = tuple[bool, bool, bool]
@@ -28,7 +29,7 @@ _NO_FAULTS = (False, False, False)
 _Fault = Callable[[Floats, Generator, Floats], Floats]
 
 # Thousands of examples of each kind. This is the model's prior: more faults make it bolder, and fewer more timid.
-GOOD = {"high": 27, "moods": 8, "nights": 4, "tinted": 2, "everyday": 5, "portraits": 3, "graphics": 4}
+GOOD = {"high": 27, "moods": 8, "nights": 4, "tinted": 2, "everyday": 5, "portraits": 7, "graphics": 4}
 SPOILED = {
     "measured": 24,
     "cast": 24,
@@ -64,6 +65,7 @@ _OF_ANY_KEY = {
 _MIXED_LIGHT = 0.4  # the share of casts that leave a part of the picture out
 _MENDED = 8  # mean levels of change
 _SPLICED = 0.15
+_RESTAGED = 0.85
 _NIGHT, _LOW_KEY = 45, 75  # mean luma
 _BALANCED = 0.6  # of the targets of strong casts; more mends those more fully, and turns skin gray
 _GRAY = 0.03  # the share of photos that are made black and white
@@ -228,12 +230,15 @@ def _view(previews: dict[str, list[Bytes]], source: str, rng: Generator) -> Byte
 
 def _single_view(previews: dict[str, list[Bytes]], source: str, rng: Generator) -> Bytes:
     """Snapshots are retouched, and moods get a black and a white, or dullness and dimness would pass as good."""
-    view = random_view(_one(previews[source], rng), rng)
+    photo = _one(previews[source], rng)
+    if source == "portraits" and rng.random() < _RESTAGED:
+        photo = restage(photo, _one(previews["high"], rng), rng)
+    view = random_view(photo, rng)
     if source == "everyday" and rng.random() < 0.9:
         view = finish(balance(view, rng), rng, punch=True)
     if source in ("moods", "nights", "low key", "tinted"):
         view = finish(view, rng, punch=False)
-    return darken_skin(view, rng) if rng.random() < (0.4 if source == "portraits" else 0.08) else view
+    return darken_skin(view, rng) if rng.random() < (0.55 if source == "portraits" else 0.08) else view
 
 
 def _disturbed(picture: Bytes, rng: Generator) -> Bytes:

@@ -34,7 +34,7 @@ _LEAST_SPREAD = 0.03  # keeps a feature that hardly varies from being magnified
 class Schedule:
     """The size of a network, and how it is trained."""
 
-    steps: int = 12_000
+    steps: int = 7000
     batch: int = 128
     width: int = 256
     depth: int = 3
@@ -60,7 +60,7 @@ class Weights:
     """For the error in contrast and in colorfulness. The answer that errs least is otherwise a flat and pale one."""
     steadiness: float = 5
     """For the mean difference between the results of twins."""
-    clipping: float = 4
+    clipping: float = 16
     """For the share of pixels newly lost to white or black."""
     verdicts: float = 0.15
     """For the cross-entropy of the faults' odds."""

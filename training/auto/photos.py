@@ -133,12 +133,3 @@ def _ends(pixels: Bytes) -> tuple[int, int]:
     below = cv2.calcHist([pixels.reshape(len(pixels), -1)], [0], None, [256], [0, 256]).cumsum() / pixels.size
     black, white = below.searchsorted([0.0005, 0.9995]).tolist()
     return black, white
-
-
-def darken_skin(portrait: Bytes, rng: Generator) -> Bytes:
-    """Darken what has the color of skin, under the same light. The photos have too few dark faces."""
-    colors = to_floats(portrait)
-    red, green, blue = cv2.split(colors)
-    skin = (np.minimum(red - green, 2 * (green - blue) + 0.1) / (red + 0.05) / 0.12).clip(0, 1)
-    loss = cv2.blur(skin, (3, 3))[..., None] * rng.uniform(0.15, 0.55) * np.array([0.92, 1, 1.05], np.float32)
-    return to_bytes(colors * (1 - loss))

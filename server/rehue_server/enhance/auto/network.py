@@ -23,8 +23,8 @@ PROPOSAL_LIMITS = np.array([LOWEST * ~_LEVELS, HIGHEST], np.float32) * ~_WHITE_T
 """Mending never dims or tints white, or lifts black. Those are looks."""
 
 DOUBT = 1.5  # log-odds; within this of even, a fault is mended in part, so that similar photos end alike
-# Added to the log-odds. A needless lift only opens the shadows, and a missed one leaves the subject black.
-_PRESUMPTION = np.array([0, 0, 1.5], np.float32)
+# Added to the log-odds. Real casts and backlight are less clear than made-up ones, so they need less evidence.
+_PRESUMPTION = np.array([0, 0.5, 1], np.float32)
 _STRIDES = STRIDES.astype(np.float32)
 
 
