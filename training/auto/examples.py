@@ -60,7 +60,7 @@ _TARGETS = {"high": 0.45, "everyday": 0.45, "moods": 0.07, "portraits": 0.03}
 _OF_ANY_KEY = {
     "edit": {"high": 0.66, "moods": 0.22, "everyday": 0.12},
     "flat": {"high": 0.55, "moods": 0.15, "everyday": 0.3},
-    "dusk": {"low key": 1},
+    "dusk": {"low key": 1.0},
 }
 _MIXED_LIGHT = 0.4  # the share of casts that leave a part of the picture out
 _MENDED = 8  # mean levels of change

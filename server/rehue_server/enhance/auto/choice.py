@@ -12,7 +12,7 @@ from rehue_shared.adjustment.controls import COLOR_CONTROLS, STRIDES, Controls, 
 from rehue_shared.adjustment.fitting import solve
 from rehue_shared.adjustment.variants import distinct
 from rehue_shared.arrays import Floats
-from rehue_shared.color import luma
+from rehue_shared.color import largest_channel, luma
 from rehue_shared.signature.core import Core
 
 _BARELY = 0.006  # a mean change of level that is not worth encoding the photo again
@@ -20,6 +20,10 @@ _SLIGHT = 0.03  # of a stride: a setting that nobody would see, and that only le
 _STRONG_CAST = 1  # stops
 _DARKEST = 10  # of the 64 samples
 _BLACK_TINT = 0.05  # how far a channel may stand above green there
+_DETAILED, _CEILING = 0.92, 0.96  # a color whose largest channel was under the first should stay under the second
+_CLIPPING = 5  # what a level beyond that weighs, against a level of change to any color
+# The networks undo all of the shade, which looks flat. A photographer leaves some.
+_LIFTED = 1 - np.array(Controls(backlight=0.3), np.float32)
 _READINGS = np.array(list(product([0, 1], repeat=len(FAULTS))), np.float32)  # each fault kept or mended
 # Ways to finish a photo differently, for when the readings run out. Each also counts twice and three times over.
 _FINISHES = np.array(
@@ -39,14 +43,14 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
     """Return the best adjustment, then up to `variants` − 1 that differ visibly. A core always gives the same."""
     colors, allowed = core.samples, ~(COLOR_CONTROLS & core.is_gray)
     (proposal,), (odds,) = diagnose(default_model().mending, Core.stacked([core]))
-    odds = odds + (taste.eagerness if taste else 0)
+    proposal, odds = proposal * _LIFTED, odds + (taste.eagerness if taste else 0)
 
     def visible(settings: Floats) -> Floats:
         change = np.abs(adjust(colors, settings * allowed) - colors).mean()
         return np.where(allowed & (change >= _BARELY), settings, 0)
 
     def styled(mending: Floats) -> Floats:
-        mending = _with_neutral_blacks(colors, mending)
+        mending = _with_headroom(colors, _with_neutral_blacks(colors, mending))
         settings = taste.apply(core, mending) * allowed if taste else mending
         return bounded(settings * (np.abs(settings) > _SLIGHT * STRIDES))
 
@@ -76,3 +80,18 @@ def _with_neutral_blacks(colors: Floats, settings: Floats) -> Floats:
     if abs(Controls(*settings).temperature) < _STRONG_CAST or not excess(settings).any():
         return settings
     return solve(excess, settings, [control])
+
+
+def _with_headroom(colors: Floats, settings: Floats) -> Floats:
+    """Bend the settings so that no channel clips, as a sky's blue would. Curves roll off; saturation does not."""
+    wanted, detailed = adjust(colors, settings), largest_channel(colors) < _DETAILED
+
+    def excess(adjusted: Floats) -> Floats:
+        beyond: Floats = (largest_channel(adjusted) - _CEILING).clip(0) * detailed
+        return beyond
+
+    def residuals(tries: Floats) -> Floats:
+        adjusted = adjust(colors, tries)
+        return np.dstack([adjusted - wanted, _CLIPPING * excess(adjusted)])
+
+    return solve(residuals, settings, ["highlights", "shadows", "saturation"]) if excess(wanted).any() else settings
