@@ -25,7 +25,7 @@ from training.auto.validation import validate
 
 CHUNK = 1000  # examples; each takes about 4 ms
 MEMBERS = 4  # networks that are averaged; more err a little less, and make the model's file larger
-MENDED = 9000  # pictures that the pilot mends; more make a second pass do less, and the first more timid
+MENDED = 11_000  # pictures that the pilot mends; more make a second pass do less, and the first more timid
 LOOKS = 3000
 PILOT = Schedule(steps=2000)
 _TRAINING, _VALIDATION, _MENDED, _LOOKS = range(4)  # random streams
@@ -62,8 +62,9 @@ class Run:
         return Model(mending, reader, colors), figures
 
     def _examples(self, maker: Maker, side: int, kind: str, number: int) -> Examples:
-        draw = partial(maker.examples, kind, self._scaled(CHUNK), self._rng(side, KINDS.index(kind), number))
-        return Examples(**self._kept(f"examples-{side}-{kind}-{number}", lambda: vars(draw())))
+        count, rng = self._scaled(CHUNK), self._rng(side, KINDS.index(kind), number)
+        name = f"examples-{side}-{kind}-{number}"
+        return Examples(**self._kept(name, lambda: vars(maker.examples(kind, count, rng))))
 
     def _networks(self, name: str, parts: list[Examples], schedule: Schedule, count: int) -> list[Network]:
         examples = Examples.joined(parts)

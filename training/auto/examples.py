@@ -29,7 +29,7 @@ _NO_FAULTS = (False, False, False)
 _Fault = Callable[[Floats, Generator, Floats], Floats]
 
 # Thousands of examples of each kind. This is the model's prior: more faults make it bolder, and fewer more timid.
-GOOD = {"high": 27, "moods": 8, "nights": 4, "tinted": 2, "everyday": 5, "portraits": 7, "graphics": 4}
+GOOD = {"high": 27, "moods": 8, "nights": 4, "tinted": 2, "everyday": 5, "portraits": 7, "graphics": 5}
 SPOILED = {
     "measured": 24,
     "cast": 24,

@@ -18,13 +18,16 @@ def draw_graphic(rng: Generator, photo: Bytes) -> Bytes:
 
 
 def _draw_screen(rng: Generator, photo: Bytes) -> Bytes:
-    """Draw flat panels with text, in a light or a dark theme, sometimes around the photo."""
+    """Draw flat panels with text, in a light, dark or tinted theme, sometimes around the photo."""
     height, width = rng.integers(360, 720, 2)
     dark = rng.random() < 0.45
-    ground = (rng.uniform(5, 55) if dark else rng.uniform(235, 270)) + rng.normal(0, 4, 3) * rng.integers(2)
-    ink = np.full(3, rng.uniform(160, 255) if dark else rng.uniform(0, 90))
+    tints = rng.normal(0, rng.choice([0, 4, 14]), (2, 3))
+    ground = (rng.uniform(5, 55) if dark else rng.uniform(230, 270)) + tints[0]
+    ink = (rng.uniform(130, 255) if dark else rng.uniform(0, 130)) + tints[1]
     screen = np.full((height, width, 3), ground.clip(0, 255), np.uint8)
-    for _ in range(rng.integers(2, 9)):
+    if rng.random() < 0.4:
+        _write(screen[:, rng.integers(width // 3) :], rng, ink)
+    for _ in range(rng.integers(1, 9)):
         panel = _some_part(screen, rng)
         accent = rng.random() < 0.25
         panel[:] = rng.uniform(0, 255, 3) if accent else (ground + rng.normal(0, 10)).clip(0, 255)

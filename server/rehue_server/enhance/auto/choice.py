@@ -22,8 +22,6 @@ _DARKEST = 10  # of the 64 samples
 _BLACK_TINT = 0.05  # how far a channel may stand above green there
 _DETAILED, _CEILING = 0.92, 0.96  # a color whose largest channel was under the first should stay under the second
 _CLIPPING = 5  # what a level beyond that weighs, against a level of change to any color
-# The networks undo all of the shade, which looks flat. A photographer leaves some.
-_LIFTED = 1 - np.array(Controls(backlight=0.3), np.float32)
 _READINGS = np.array(list(product([0, 1], repeat=len(FAULTS))), np.float32)  # each fault kept or mended
 # Ways to finish a photo differently, for when the readings run out. Each also counts twice and three times over.
 _FINISHES = np.array(
@@ -43,7 +41,7 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
     """Return the best adjustment, then up to `variants` − 1 that differ visibly. A core always gives the same."""
     colors, allowed = core.samples, ~(COLOR_CONTROLS & core.is_gray)
     (proposal,), (odds,) = diagnose(default_model().mending, Core.stacked([core]))
-    proposal, odds = proposal * _LIFTED, odds + (taste.eagerness if taste else 0)
+    odds = odds + (taste.eagerness if taste else 0)
 
     def visible(settings: Floats) -> Floats:
         change = np.abs(adjust(colors, settings * allowed) - colors).mean()

@@ -25,6 +25,8 @@ PROPOSAL_LIMITS = np.array([LOWEST * ~_LEVELS, HIGHEST], np.float32) * ~_WHITE_T
 DOUBT = 1.5  # log-odds; within this of even, a fault is mended in part, so that similar photos end alike
 # Added to the log-odds. Real casts and backlight are less clear than made-up ones, so they need less evidence.
 _PRESUMPTION = np.array([0, 0.5, 1], np.float32)
+# The networks undo all of the shade, which looks flat. A photographer leaves some.
+_SHADE_LEFT = np.array(Controls(backlight=0.3), np.float32)
 _STRIDES = STRIDES.astype(np.float32)
 
 
@@ -89,7 +91,7 @@ def diagnose(networks: Sequence[Network], cores: Core) -> tuple[Floats, Floats]:
     """Return the networks' mean proposals (n, 15), within their limits, and the log-odds (n, 3) of each fault."""
     features = extract_features(cores)
     proposals, odds = interpret(np.mean([network(features) for network in networks], axis=0), classic_estimates(cores))
-    return proposals.clip(*PROPOSAL_LIMITS), odds + _PRESUMPTION
+    return proposals.clip(*PROPOSAL_LIMITS) * (1 - _SHADE_LEFT), odds + _PRESUMPTION
 
 
 def mend(proposals: Any, shares: Any, xp: Any = np) -> Any:

@@ -44,7 +44,7 @@ def test_a_gray_card_in_lamplight_ends_near_gray(name):
     assert after < before / 2
 
 
-@pytest.mark.parametrize("name", ["astronaut", "motorcycle"])
+@pytest.mark.parametrize("name", NAMES)
 def test_a_good_photo_is_left_alone(name):
     assert choose(picture(name))[0].is_identity
 

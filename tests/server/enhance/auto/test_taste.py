@@ -38,12 +38,12 @@ def test_a_look_is_learned_and_stored():
 @pytest.mark.parametrize("gain", [1, 1 / 4])
 def test_a_photo_is_mended_and_given_the_look(gain):
     shot, wanted = exposed(small("motorcycle"), gain), WARM_AND_MATTE(small("motorcycle"))
-    assert distance(enhanced(shot, TASTE), wanted) < 0.7 * distance(enhanced(shot, None), wanted)
+    assert distance(enhanced(shot, TASTE), wanted) < 0.5 * distance(enhanced(shot, None), wanted)
 
 
 def test_the_look_is_not_given_twice():
     once = enhanced(small("motorcycle"), TASTE)
-    assert distance(enhanced(once, TASTE), once) < 0.6 * distance(once, small("motorcycle"))
+    assert distance(enhanced(once, TASTE), once) < 0.5 * distance(once, small("motorcycle"))
 
 
 def test_guesses_that_scatter_as_usual_are_no_look():
@@ -73,7 +73,7 @@ def test_a_look_of_the_first_release_keeps_its_colors(look):
     assert (Controls(*taste.look).backlight, taste.eagerness) == (0, 0.5)
 
 
-@pytest.mark.parametrize(("name", "closed"), [("warm and matte", 0.5), ("cool and dark", 0.5), ("vivid", 0.35)])
+@pytest.mark.parametrize(("name", "closed"), [("warm and matte", 0.5), ("cool and dark", 0.5), ("vivid", 0.5)])
 def test_twenty_real_favorites_close_much_of_the_gap(real_data, pytestconfig, name, closed):
     rows = csv.DictReader((pytestconfig.rootpath / "benchmarks/held_out.csv").read_text().splitlines())
     unseen = [real_data / "enhance/high" / row["file"] for row in rows if row["kind"] == "good"]
