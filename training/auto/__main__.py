@@ -78,7 +78,8 @@ class Run:
 
     def _looks(self, photos: Photos, colors: Floats, count: int, side: int) -> looks.Looks:
         count, rng = self._scaled(count), self._rng(_LOOKS, side + 1)
-        return looks.Looks(**self._kept(f"looks-{side}", lambda: vars(looks.make_looks(photos, colors, count, rng))))
+        draw = partial(looks.make_looks, photos, colors, count, rng, whole=side == _VALIDATION)
+        return looks.Looks(**self._kept(f"looks-{side}", lambda: vars(draw())))
 
     def _kept(self, name: str, make: Callable[[], _Arrays]) -> _Arrays:
         if self.cache is None:

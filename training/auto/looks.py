@@ -40,14 +40,18 @@ def typical_colors(photos: Photos, rng: Generator) -> Floats:
     return to_floats(rng.choice(pixels, _COLORS))
 
 
-def make_looks(photos: Photos, colors: Floats, count: int, rng: Generator) -> Looks:
-    """Draw groups. Each look is what the controls can make of its edit, judged on `colors`."""
+def make_looks(photos: Photos, colors: Floats, count: int, rng: Generator, *, whole: bool) -> Looks:
+    """Draw groups. Each look is what the controls can make of its edit, judged on `colors`.
+
+    Small crops are quick and varied. But they seem brighter and harder than the `whole` photos that favorites are.
+    """
     cores, strides = [], []
     for _ in range(count):
         edit = random_edit(rng)
         strides.append(_nearest_look(colors, edit(colors[None])[0]))
         sources = [photos.previews[name] for name in rng.choice(list(_SOURCES), GROUP, p=list(_SOURCES.values()))]
-        views = (random_crop(some[rng.integers(len(some))], rng, least=0.7) for some in sources)
+        drawn = (some[rng.integers(len(some))] for some in sources)
+        views = drawn if whole else (random_crop(photo, rng, least=0.7) for photo in drawn)
         cores.append([list(measure_core(Preview(to_bytes(edit(to_floats(view))))).to_bytes()) for view in views])
     return Looks(np.array(cores, np.uint8), np.array(strides, np.float32))
 

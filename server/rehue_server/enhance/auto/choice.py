@@ -17,6 +17,7 @@ from rehue_shared.signature.core import Core
 
 _BARELY = 0.006  # a mean change of level that is not worth encoding the photo again
 _SLIGHT = 0.03  # of a stride: a setting that nobody would see, and that only lengthens the message
+_DECISIVENESS = 1.5  # narrows the doubt that training needs; else a second pass mends a little of many unlikely faults
 _STRONG_CAST = 1  # stops
 _DARKEST = 10  # of the 64 samples
 _BLACK_TINT = 0.05  # how far a channel may stand above green there
@@ -52,7 +53,7 @@ def choose_adjustments(core: Core, taste: Taste | None, variants: int) -> list[A
         settings = taste.apply(core, mending) * allowed if taste else mending
         return bounded(settings * (np.abs(settings) > _SLIGHT * STRIDES))
 
-    best = styled(visible(mend(proposal, conviction(odds))))
+    best = styled(visible(mend(proposal, conviction(_DECISIVENESS * odds))))
     if variants == 1:
         return [Adjustment.from_settings(best)]
 

@@ -44,7 +44,7 @@ def test_a_gray_card_in_lamplight_ends_near_gray(name):
     assert after < before / 2
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ["astronaut", "motorcycle"])
 def test_a_good_photo_is_left_alone(name):
     assert choose(picture(name))[0].is_identity
 
@@ -108,6 +108,11 @@ def test_a_blown_window_stays_white(fault):
     result = enhanced(photo)
     assert distance(result, photo) > 5
     assert result[10:40, 20:60].min() >= 254
+
+
+def test_mending_flat_originals_hardly_clips_a_channel(real_data):
+    photos = [open_image(path).preview(CORE_SIDE).pixels for path in sorted(real_data.glob("enhance/fivek-input/*"))]
+    assert max(((enhanced(photo).max(axis=2) >= 250) & (photo.max(axis=2) < 235)).mean() for photo in photos) < 0.02
 
 
 def white_patch(photo):

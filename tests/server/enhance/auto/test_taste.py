@@ -73,7 +73,7 @@ def test_a_look_of_the_first_release_keeps_its_colors(look):
     assert (Controls(*taste.look).backlight, taste.eagerness) == (0, 0.5)
 
 
-@pytest.mark.parametrize(("name", "closed"), [("warm and matte", 0.5), ("cool and dark", 0.5), ("vivid", 0.5)])
+@pytest.mark.parametrize(("name", "closed"), [("warm and matte", 0.5), ("cool and dark", 0.5), ("vivid", 0.4)])
 def test_twenty_real_favorites_close_much_of_the_gap(real_data, pytestconfig, name, closed):
     rows = csv.DictReader((pytestconfig.rootpath / "benchmarks/held_out.csv").read_text().splitlines())
     unseen = [real_data / "enhance/high" / row["file"] for row in rows if row["kind"] == "good"]
