@@ -122,9 +122,25 @@ def test_a_finger_moves_the_divider_across_and_not_while_it_scrolls(page):
     page.wait_for_function("() => scrollY > 0")
     expect(divider).to_have_value("20")
 
-    page.get_by_label("Contrast").scroll_into_view_if_needed()
-    slider, top = page.get_by_label("Contrast").bounding_box(), page.evaluate("scrollY")
-    x, y = slider["x"] + 5, slider["y"] + slider["height"] / 2
-    swipe(page, (x, y), (x + 1, y - 20), (x + 3, y - 80))
-    page.wait_for_function("top => scrollY > top", arg=top)
-    expect(button(page, "Undo my changes"), "nor does it move a slider").to_be_hidden()
+
+def test_a_finger_moves_a_slider_by_a_drag_or_a_tap_and_not_while_it_scrolls(page):
+    choose(page, "Take a photo", file("image.jpg", small_dull("cat")))
+    settled(page, "Enhanced")
+    contrast = page.get_by_label("Contrast")
+
+    def touch(*offsets):
+        contrast.scroll_into_view_if_needed()
+        track, top = contrast.bounding_box(), page.evaluate("scrollY")
+        swipe(page, *((track["x"] + x, track["y"] + track["height"] / 2 + y) for x, y in offsets))
+        return top
+
+    touch((5, 0))
+    expect(contrast).to_have_value("-1.5")
+    press(page, "Undo my changes")
+    expect(button(page, "Undo my changes")).to_be_hidden()
+    touch((5, 0), (60, 0), (200, 0))
+    expect(contrast).to_have_value("1.5")
+    expect(button(page, "Undo my changes")).to_be_visible()
+    settled(page, "Enhanced")
+    page.wait_for_function("top => scrollY > top", arg=touch((5, 0), (6, -20), (8, -80)))
+    assert contrast.input_value() == "1.5"

@@ -1,8 +1,7 @@
 // The before/after picture, with its divider, the outlines of the objects and the gray spot.
 
 import { byId, element, shape, showBlob } from "./dom.js";
-
-const SLOP = 8; // Pixels that a finger travels before it is known to drag the divider, and not to scroll the page.
+import { SLOP } from "./touch.js";
 
 const frame = byId("comparison");
 const [before, after, split, outlines, marks] = ["before", "after", "split", "outlines", "marks"].map(byId);

@@ -7,6 +7,7 @@ import { libraryView } from "./library.js";
 import { photosView } from "./photos.js";
 import { stylesView } from "./styles.js";
 import { resumeTasks } from "./tasks.js";
+import { guardSliders } from "./touch.js";
 
 const views = { photo: photosView, library: libraryView, styles: stylesView };
 
@@ -32,6 +33,7 @@ addEventListener("hashchange", () => {
   scrollTo(0, 0);
   [...document.querySelectorAll("h1")].find((heading) => heading.offsetParent)?.focus({ preventScroll: true });
 });
+guardSliders();
 watchDrops((files) => views[route()[0]].take(files));
 
 // The secret is in a cookie by now. Left in the address, it would show in screenshots and shared links.
