@@ -13,7 +13,8 @@ from benchmarks.nodes import running_nodes
 from rehue_server.store import OpenSearchOptions
 from support.stores import Place
 
-_QUICK_START = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1"
+# With half this heap, the largest reference can trip the circuit breaker, which then refuses every request.
+_QUICK_START = "-Xms1g -Xmx1g -XX:TieredStopAtLevel=1"
 
 
 @pytest.fixture(scope="session")
