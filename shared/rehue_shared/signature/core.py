@@ -195,9 +195,8 @@ def _group(planes: Floats, weights: Floats) -> Integers:
 def _quantiles(pixels: Bytes, weights: Floats) -> Floats:
     """Return (15, 6): those of red, green and blue, and of the smallest channel, luma and the largest channel."""
     steps = cv2.resize(to_bytes(weights), pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    red, green, blue = cv2.split(pixels)
-    smallest, largest = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
-    keys = red, green, blue, smallest, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), largest
+    gray = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    keys = *cv2.split(pixels), smallest_channel(pixels), gray, largest_channel(pixels)
     counts = [cv2.calcHist([key, steps], [0, 1], None, [256, len(_WEIGHT_STEPS)], [0, 256, 0, 256]) for key in keys]
     below = np.cumsum(np.array(counts) @ _WEIGHT_STEPS, axis=1)
     levels: Floats = np.array([shares.searchsorted(RANKS) for shares in below / below[:, -1:]]).T / 255
